@@ -1,0 +1,1 @@
+//! The outbox, the shop and the database access that every role uses.

@@ -1,0 +1,1 @@
+//! Runs the real binary against a real PostgreSQL, with receivers that fail on request.

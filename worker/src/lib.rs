@@ -1,0 +1,1 @@
+//! Claims deliveries, sends them and runs the scheduled jobs.
