@@ -13,7 +13,7 @@ use crate::folder::default_data_dir;
 const OVERRIDE: &str = "OUTBOXD_POSTGRES_BIN";
 const OLDEST_MAJOR: u32 = 15;
 const DOWNLOAD_MAJOR: u32 = 18;
-const DOWNLOAD_VERSION: &str = "18.1.0";
+const DOWNLOAD_VERSION: &str = "18.7.0";
 
 /// Where packages keep their versions, off `PATH`: a folder, and how each entry's name starts.
 const INSTALL_ROOTS: [(&str, &str); 6] = [
