@@ -1,1 +1,1 @@
-//! End-to-end tests.
+//! The real binary against a real PostgreSQL, one module for each topic.

@@ -1,0 +1,191 @@
+//! A JSON client for the API.
+
+use std::pin::Pin;
+use std::time::Duration;
+
+use reqwest::header::HeaderMap;
+use reqwest::redirect::Policy;
+use serde_json::Value;
+use uuid::Uuid;
+
+use crate::wait::PATIENCE;
+
+/// One caller of one API process. Clones share their connections.
+#[derive(Clone)]
+pub struct Client {
+    http: reqwest::Client,
+    base: String,
+    token: Option<String>,
+}
+
+/// A request, sent by `.await`.
+#[must_use]
+pub struct Call(reqwest::RequestBuilder);
+
+#[derive(Debug, Clone)]
+pub struct Response {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub body: String,
+}
+
+impl Client {
+    /// With no credentials. It follows no redirect and keeps no cookie.
+    pub fn new(base: &str) -> Self {
+        #[allow(
+            deprecated,
+            reason = "ring has no post-quantum key exchange, which tests can spare"
+        )]
+        rustls::crypto::ring::default_provider().install_default().ok();
+        let http = reqwest::Client::builder()
+            .no_proxy()
+            .tls_certs_only([])
+            .redirect(Policy::none())
+            .timeout(PATIENCE)
+            // Shorter than the server's, so that no request meets a closing connection.
+            .pool_idle_timeout(Duration::from_secs(2));
+        Self { http: http.build().unwrap(), base: base.to_owned(), token: None }
+    }
+
+    pub fn with_token(&self, token: &str) -> Self {
+        Self { token: Some(token.to_owned()), ..self.clone() }
+    }
+
+    /// The same caller, of another process.
+    pub fn at(&self, base: &str) -> Self {
+        Self { base: base.to_owned(), ..self.clone() }
+    }
+
+    /// A request with no body.
+    pub fn call(&self, method: &str, path: &str) -> Call {
+        let request = self.http.request(method.parse().unwrap(), format!("{}{path}", self.base));
+        Call(match &self.token {
+            Some(token) => request.bearer_auth(token),
+            None => request,
+        })
+    }
+
+    pub fn get(&self, path: &str) -> Call {
+        self.call("GET", path)
+    }
+
+    pub fn delete(&self, path: &str) -> Call {
+        self.call("DELETE", path)
+    }
+
+    pub fn post(&self, path: &str, body: Value) -> Call {
+        self.call("POST", path).json_text(body.to_string())
+    }
+
+    pub fn put(&self, path: &str, body: Value) -> Call {
+        self.call("PUT", path).json_text(body.to_string())
+    }
+
+    pub fn patch(&self, path: &str, body: Value) -> Call {
+        self.call("PATCH", path).json_text(body.to_string())
+    }
+
+    /// Every item of a list, page after page.
+    pub async fn list(&self, path: &str) -> Vec<Value> {
+        let mut items = Vec::new();
+        let mut cursor: Option<String> = None;
+        loop {
+            let joint = if path.contains('?') { '&' } else { '?' };
+            let query = cursor.map(|cursor| format!("{joint}cursor={cursor}")).unwrap_or_default();
+            let mut page = self.get(&format!("{path}{query}")).await.expect(200);
+            items.append(page["data"].as_array_mut().expect("a list has `data`"));
+            cursor = page["next_cursor"].as_str().map(str::to_owned);
+            if cursor.is_none() {
+                return items;
+            }
+        }
+    }
+}
+
+impl Call {
+    pub fn header(self, name: &str, value: &str) -> Self {
+        Self(self.0.header(name, value))
+    }
+
+    /// Sets `Idempotency-Key`.
+    pub fn key(self, key: &str) -> Self {
+        self.header("Idempotency-Key", key)
+    }
+
+    pub fn fresh_key(self) -> Self {
+        self.key(&Uuid::new_v4().to_string())
+    }
+
+    /// A body sent as it is, with no `Content-Type`.
+    pub fn body(self, body: impl Into<Vec<u8>>) -> Self {
+        Self(self.0.body(body.into()))
+    }
+
+    /// A body sent as it is, labelled as JSON.
+    pub fn json_text(self, body: impl Into<Vec<u8>>) -> Self {
+        self.header("Content-Type", "application/json").body(body)
+    }
+
+    /// For requests that may get no answer.
+    pub async fn try_send(self) -> reqwest::Result<Response> {
+        let response = self.0.send().await?;
+        let (status, headers) = (response.status().as_u16(), response.headers().clone());
+        Ok(Response { status, headers, body: response.text().await? })
+    }
+}
+
+impl IntoFuture for Call {
+    type Output = Response;
+    type IntoFuture = Pin<Box<dyn Future<Output = Response> + Send>>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        Box::pin(async { self.try_send().await.expect("the API did not answer") })
+    }
+}
+
+impl Response {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name).map(|value| value.to_str().unwrap())
+    }
+
+    /// The body; null if it is empty.
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        let parsed = serde_json::from_str(if self.body.is_empty() { "null" } else { &self.body });
+        let Ok(json) = parsed else { panic!("not JSON: {}", self.body) };
+        json
+    }
+
+    /// Asserts the status, and returns the body.
+    #[track_caller]
+    pub fn expect(&self, status: u16) -> Value {
+        assert_eq!(self.status, status, "{}", self.body);
+        self.json()
+    }
+
+    /// Asserts a problem document with this status and `code`, and returns it.
+    #[track_caller]
+    pub fn problem(&self, status: u16, code: &str) -> Value {
+        let problem = self.expect(status);
+        assert_eq!(self.header("content-type"), Some("application/problem+json"));
+        assert_eq!(problem["code"], code, "{problem}");
+        problem
+    }
+
+    /// Asserts a 422 that names this field.
+    #[track_caller]
+    pub fn invalid(&self, field: &str) {
+        assert_eq!(self.expect(422)["field"], field, "{}", self.body);
+    }
+
+    pub fn is_replay(&self) -> bool {
+        self.header("idempotent-replayed") == Some("true")
+    }
+}
+
+/// The string in a JSON value: `text(&order["id"])`.
+#[track_caller]
+pub fn text(value: &Value) -> &str {
+    let Some(text) = value.as_str() else { panic!("not a string: {value}") };
+    text
+}
