@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use rustls::ServerConfig;
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::PrivatePkcs8KeyDer;
 use tempfile::NamedTempFile;
 use tokio_rustls::TlsAcceptor;
@@ -26,7 +27,9 @@ impl Authority {
         let key = KeyPair::generate().unwrap();
         let params = CertificateParams::new(["localhost".into(), "127.0.0.1".into()]).unwrap();
         let chain = vec![params.signed_by(&key, &issuer).unwrap().der().clone()];
-        let config = ServerConfig::builder()
+        let config = ServerConfig::builder_with_provider(provider().into())
+            .with_safe_default_protocol_versions()
+            .unwrap()
             .with_no_client_auth()
             .with_single_cert(chain, PrivatePkcs8KeyDer::from(key.serialize_der()).into())
             .unwrap();
@@ -37,4 +40,9 @@ impl Authority {
     pub fn pem_path(&self) -> &str {
         self.pem_file.path().to_str().unwrap()
     }
+}
+
+#[allow(deprecated, reason = "ring has no post-quantum key exchange, which tests can spare")]
+pub(crate) fn provider() -> CryptoProvider {
+    rustls::crypto::ring::default_provider()
 }
