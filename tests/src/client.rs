@@ -6,6 +6,7 @@ use std::time::Duration;
 use reqwest::header::HeaderMap;
 use reqwest::redirect::Policy;
 use serde_json::Value;
+use tokio::task::JoinHandle;
 use uuid::Uuid;
 
 use crate::wait::PATIENCE;
@@ -32,11 +33,7 @@ pub struct Response {
 impl Client {
     /// With no credentials. It follows no redirect and keeps no cookie.
     pub fn new(base: &str) -> Self {
-        #[allow(
-            deprecated,
-            reason = "ring has no post-quantum key exchange, which tests can spare"
-        )]
-        rustls::crypto::ring::default_provider().install_default().ok();
+        crate::tls::provider().install_default().ok();
         let http = reqwest::Client::builder()
             .no_proxy()
             .tls_certs_only([])
@@ -126,6 +123,11 @@ impl Call {
         self.header("Content-Type", "application/json").body(body)
     }
 
+    /// Sends it in the background. Aborting the task hangs up.
+    pub fn spawn(self) -> JoinHandle<reqwest::Result<Response>> {
+        tokio::spawn(self.try_send())
+    }
+
     /// For requests that may get no answer.
     pub async fn try_send(self) -> reqwest::Result<Response> {
         let response = self.0.send().await?;
@@ -181,6 +183,20 @@ impl Response {
     pub fn is_replay(&self) -> bool {
         self.header("idempotent-replayed") == Some("true")
     }
+}
+
+/// Sends all at once, and returns the answers in the same order.
+pub async fn at_once(calls: impl IntoIterator<Item = Call>) -> Vec<Response> {
+    let mut responses = Vec::new();
+    for sent in calls.into_iter().map(Call::spawn).collect::<Vec<_>>() {
+        responses.push(sent.await.unwrap().expect("the API did not answer"));
+    }
+    responses
+}
+
+/// One member of each item, as a JSON array: `pluck(&orders, "id")`.
+pub fn pluck(items: &[Value], member: &str) -> Value {
+    items.iter().map(|item| item[member].clone()).collect()
 }
 
 /// The string in a JSON value: `text(&order["id"])`.

@@ -28,12 +28,14 @@ mod process;
 mod proxy;
 mod receiver;
 mod reply;
+mod shop;
 mod smtp;
 mod tls;
+mod triggers;
 mod wait;
 
 pub use app::{App, order_of};
-pub use client::{Call, Client, Response, text};
+pub use client::{Call, Client, Response, at_once, pluck, text};
 pub use command::{Outboxd, Output};
 pub use database::{Database, ROLES};
 pub use mail::Mail;
