@@ -1,0 +1,79 @@
+-- The lowest UUIDv7 of a moment.
+CREATE FUNCTION outbox.first_uuid_at(moment timestamptz) RETURNS uuid LANGUAGE sql STABLE AS $$
+    SELECT rpad(lpad(to_hex(floor(greatest(date_part('epoch', moment), 0) * 1000)::bigint), 12, '0') || '7', 32, '0')::uuid
+$$;
+
+-- A NOTIFY holds a database-wide lock through its commit, so publishers must not all send one. An idle
+-- worker sets this sequence to 0, and only the publisher that then draws 1 notifies.
+CREATE SEQUENCE outbox.doorbell MINVALUE 0 START 2;
+
+CREATE FUNCTION outbox.ring(destinations int[]) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    IF nextval('outbox.doorbell') = 1 THEN
+        -- A payload must stay under 8000 bytes. The poll that follows finds the rest.
+        PERFORM pg_notify('outboxd', array_to_string(destinations[:500], ','));
+    END IF;
+END $$;
+
+-- Writes events, in the order given, and a queue row for each destination that subscribes to them.
+-- Everything that publishes goes through here. `about` is a destination to leave out.
+CREATE FUNCTION outbox.append(types text[], keys text[], payloads json[], about int DEFAULT 0)
+RETURNS uuid[] LANGUAGE plpgsql AS $$
+DECLARE
+    moment    timestamptz := clock_timestamp();
+    id_prefix text := left(outbox.first_uuid_at(moment)::text, 15);
+    ids       uuid[];
+    reached   int[];
+BEGIN
+    WITH published AS (
+        INSERT INTO outbox.events (id, published_at, type, key, data, destinations)
+        SELECT (id_prefix || substr(gen_random_uuid()::text, 16))::uuid, moment, e.type, e.key, e.data,
+               ARRAY(SELECT s.destination FROM outbox.subscriptions s
+                     WHERE s.root IN (split_part(lower(e.type), '.', 1),
+                                      CASE WHEN NOT starts_with(e.type, 'outboxd.') THEN '*' END)
+                       AND lower(e.type) LIKE ANY (s.patterns) AND s.destination <> about)
+        FROM unnest(types COLLATE "C", keys, payloads) e(type, key, data)
+        RETURNING seq, id, key, destinations, octet_length(data::text) AS bytes
+    ), queued AS (
+        INSERT INTO outbox.queue (destination, event_seq, published_at, due_at, payload_bytes, key_hash)
+        SELECT destination, seq, moment, moment, bytes, hashtextextended(key, destination)
+        FROM published, unnest(destinations) destination
+    )
+    SELECT array_agg(id), max(destinations) INTO ids, reached FROM published;
+
+    IF reached <> '{}' THEN
+        PERFORM outbox.ring(reached);
+    END IF;
+    RETURN ids;
+END $$;
+
+-- The interface for other programs. It runs with its owner's rights, so that a caller needs no access
+-- to any table.
+CREATE FUNCTION outbox.publish(type text, data json, key text DEFAULT NULL) RETURNS uuid
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+    complaint text;
+BEGIN
+    type := btrim(type, E' \t\r\n');
+    complaint := CASE
+        WHEN type IS NULL OR length(type) > 255 OR type !~ '^[A-Za-z0-9_:/-]+(\.[A-Za-z0-9_:/-]+)*$'
+            THEN 'type must be 1 to 255 letters, digits, "_", "-", ":" or "/", in segments joined by dots'
+        WHEN starts_with(lower(type), 'outboxd.') THEN 'type must not start with "outboxd.", which is reserved'
+        WHEN data IS NULL THEN 'data must not be NULL'
+        WHEN octet_length(data::text) > 1048576 THEN 'data must be at most 1048576 bytes'
+        WHEN length(key) NOT BETWEEN 1 AND 255 THEN 'key must be NULL or 1 to 255 characters'
+    END;
+    IF complaint IS NOT NULL THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'outbox.publish: ' || complaint;
+    END IF;
+    RETURN (outbox.append(ARRAY[type], ARRAY[key], ARRAY[data]))[1];
+END $$;
+
+-- Tells the other destinations what happened to this one. All notices have the same fields, so that one
+-- template serves them all.
+CREATE FUNCTION outbox.announce(about int, type text, summary text, count int DEFAULT NULL)
+RETURNS void LANGUAGE sql AS $$
+    SELECT outbox.append(ARRAY[type], ARRAY[d.id::text], ARRAY[json_build_object(
+               'destination_id', d.id, 'destination', d.name, 'summary', d.name || ' ' || summary, 'count', count)], about)
+    FROM outbox.destinations d WHERE d.number = about
+$$;

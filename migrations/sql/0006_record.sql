@@ -1,0 +1,127 @@
+-- A worker's hold on one queue row. It carries the destination so that the only way to join it to the
+-- queue is by the whole primary key, whatever the table's statistics say.
+CREATE TYPE outbox.lease AS (destination int, event_seq bigint, token bigint);
+
+CREATE TYPE outbox.verdict AS ENUM (
+    'delivered',
+    'retry',     -- failed, with attempts left
+    'exhausted', -- failed, with none left
+    'rejected',  -- this message can never succeed, which says nothing about the destination
+    'gone'       -- the destination asks to be left alone
+);
+
+CREATE TYPE outbox.outcome AS (
+    destination int,
+    event_seq   bigint,
+    token       bigint,
+    attempt     int,
+    verdict     outbox.verdict,
+    retry_in_ms bigint,
+    -- How long ago the attempt began: the worker's own clock is never stored.
+    age_ms      int,
+    duration_ms int,
+    status      smallint,
+    error       text,
+    response    text
+);
+
+-- Writes outcomes, given in the order in which they happened, where their lease token still matches.
+-- Returns how the breaker should see them. The caller holds the gate.
+CREATE FUNCTION outbox.record(
+    target int, outcomes outbox.outcome[], ordered boolean,
+    OUT succeeded int, OUT first_tries_failed_since int, OUT given_up int, OUT gone boolean
+) LANGUAGE plpgsql AS $$
+DECLARE
+    moment     timestamptz := clock_timestamp();
+    freed      bigint[];
+    last_good  bigint;
+    busy_ms    bigint;
+    kept       record;
+    failed     int := 0;
+BEGIN
+    INSERT INTO outbox.earlier_attempts
+    SELECT q.event_seq, q.destination, q.attempt_count,
+           q.last_attempt_at, q.last_duration_ms, q.last_status, q.last_error, q.last_response
+    FROM unnest(outcomes) o JOIN outbox.queue q USING (destination, event_seq)
+    WHERE o.attempt > 1 AND q.lease_token = o.token;
+
+    WITH done AS (
+        DELETE FROM outbox.queue q USING unnest(outcomes) WITH ORDINALITY o
+        WHERE o.verdict = 'delivered' AND NOT q.resend
+          AND q.destination = o.destination AND q.event_seq = o.event_seq AND q.lease_token = o.token
+        RETURNING o.*, q.published_at, q.key_hash
+    ), archived AS (
+        INSERT INTO outbox.history (destination, event_seq, published_at, finished_at, state, attempt_count,
+                                    last_attempt_at, last_duration_ms, last_status, last_response)
+        SELECT destination, event_seq, published_at, moment, 'delivered', attempt,
+               moment - age_ms * interval '1 ms', duration_ms, status, response
+        FROM done
+    )
+    SELECT count(*), array_agg(key_hash), coalesce(max(ordinality), 0), coalesce(sum(duration_ms), 0)
+    INTO succeeded, freed, last_good, busy_ms FROM done;
+
+    IF ordered AND EXISTS (SELECT FROM outbox.queue WHERE destination = target AND state = 'held') THEN
+        PERFORM outbox.wake_next(freed);
+    END IF;
+
+    SELECT 0, 0, false INTO first_tries_failed_since, given_up, gone;
+    IF succeeded < cardinality(outcomes) THEN
+        WITH staying AS (
+            UPDATE outbox.queue q
+            SET state = CASE WHEN o.verdict IN ('exhausted', 'rejected') THEN 'failed' ELSE q.state END,
+                due_at = moment + o.retry_in_ms * interval '1 ms',
+                tries = CASE o.verdict WHEN 'delivered' THEN 0 WHEN 'gone' THEN q.tries ELSE q.tries + 1 END,
+                lease_token = NULL, lease_until = NULL, resend = false, attempt_count = o.attempt,
+                last_attempt_at = moment - o.age_ms * interval '1 ms', last_duration_ms = o.duration_ms,
+                last_status = o.status, last_error = o.error, last_response = o.response
+            FROM unnest(outcomes) WITH ORDINALITY o
+            WHERE q.destination = o.destination AND q.event_seq = o.event_seq AND q.lease_token = o.token
+            RETURNING o.verdict, o.ordinality, o.duration_ms, q.state, q.tries, q.event_seq
+        )
+        SELECT count(*) FILTER (WHERE verdict = 'delivered') AS succeeded,
+               count(*) FILTER (WHERE verdict <> 'delivered') AS failed,
+               count(*) FILTER (WHERE verdict IN ('retry', 'exhausted') AND tries = 1 AND ordinality > last_good) AS streak,
+               -- Notices that fail raise no notice, or two broken alert destinations would feed each other.
+               count(*) FILTER (WHERE state = 'failed' AND NOT starts_with(
+                   (SELECT e.type FROM outbox.events e WHERE e.seq = event_seq), 'outboxd.')) AS given_up,
+               count(*) FILTER (WHERE verdict = 'gone') > 0 AS gone,
+               coalesce(sum(duration_ms), 0) AS busy_ms
+        INTO kept FROM staying;
+        SELECT succeeded + kept.succeeded, kept.failed, kept.streak, kept.given_up, kept.gone, busy_ms + kept.busy_ms
+        INTO succeeded, failed, first_tries_failed_since, given_up, gone, busy_ms;
+    END IF;
+
+    INSERT INTO outbox.activity AS a VALUES (date_trunc('minute', moment), target, moment, succeeded, failed, busy_ms)
+    ON CONFLICT (minute, destination) DO UPDATE
+    SET succeeded = a.succeeded + excluded.succeeded, failed = a.failed + excluded.failed,
+        duration_ms = a.duration_ms + excluded.duration_ms;
+END $$;
+
+-- Records outcomes and draws the consequences for the destination: breaker, pause and notices.
+CREATE FUNCTION outbox.settle(target int, outcomes outbox.outcome[], ordered boolean, threshold int)
+RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    gate   outbox.gates;
+    seen   record := outbox.record(target, outcomes, ordered);
+    streak int;
+BEGIN
+    SELECT * INTO gate FROM outbox.gates WHERE destination = target;
+    streak := CASE WHEN seen.succeeded > 0 THEN 0 ELSE gate.failure_streak END + seen.first_tries_failed_since;
+    IF streak <> gate.failure_streak OR seen.given_up > 0 THEN
+        UPDATE outbox.gates SET failure_streak = streak, unreported_failures = unreported_failures + seen.given_up
+        WHERE destination = target;
+    END IF;
+
+    IF gate.down_since IS NULL AND streak >= threshold THEN
+        UPDATE outbox.gates SET down_since = clock_timestamp(), awaiting_recovery = true WHERE destination = target;
+        PERFORM outbox.announce(target, 'outboxd.destination.down', format('is down: %s first attempts failed in a row', streak));
+    ELSIF gate.awaiting_recovery AND seen.succeeded > 0 THEN
+        PERFORM outbox.reset_breaker(target);
+        UPDATE outbox.gates SET awaiting_recovery = false, backoff_cleared_at = clock_timestamp() WHERE destination = target;
+        PERFORM outbox.announce(target, 'outboxd.destination.recovered', 'is up again');
+    END IF;
+
+    IF seen.gone THEN
+        PERFORM outbox.pause(target, 'the receiver answered 410 Gone');
+    END IF;
+END $$;

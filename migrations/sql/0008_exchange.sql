@@ -1,0 +1,142 @@
+-- All that a worker has to say to the queue about one destination, and its answer: outcomes are
+-- recorded, leases given back or renewed, and new rows claimed. It is one statement and one commit, so a
+-- worker that freezes cannot be holding the gate.
+--
+-- A queue swings between empty and millions of rows faster than its statistics follow, so outboxd's
+-- connections allow the planner only index lookups. Here it may not sort either: a claim must stop at its LIMIT.
+CREATE FUNCTION outbox.exchange(
+    target int, outcomes outbox.outcome[], released outbox.lease[], renewing outbox.lease[], holding boolean,
+    token bigint, wanted int, bytes bigint,
+    OUT version int,
+    -- 'healthy', 'down', 'paused' or 'deleted'.
+    OUT health text,
+    OUT renewed int,
+    OUT seqs bigint[], OUT attempt_counts int[], OUT tries smallint[],
+    -- When the first of the claimed rows may be sent.
+    OUT start_in_ms float8,
+    -- When there will be more to claim, as far as can be known now.
+    OUT next_in_ms float8
+) LANGUAGE plpgsql SET enable_sort = off AS $$
+DECLARE
+    probe_gap   CONSTANT interval := '3 s';
+    report_gap  CONSTANT interval := '1 min';
+    -- How far ahead slots under a rate limit are handed out.
+    horizon     CONSTANT interval := '200 ms';
+    gate        outbox.gates;
+    settings    record;
+    claimed     record;
+    moment      timestamptz;
+    first_slot  timestamptz;
+    next_at     timestamptz;
+BEGIN
+    PERFORM FROM outbox.gates WHERE destination = target FOR NO KEY UPDATE;
+    SELECT d.version, d.ordered, d.rate_per_second AS rate, d.breaker_threshold, d.deleted_at INTO settings
+    FROM outbox.destinations d WHERE d.number = target;
+
+    IF cardinality(outcomes) > 0 THEN
+        PERFORM outbox.settle(target, outcomes, settings.ordered, settings.breaker_threshold);
+    END IF;
+
+    moment := clock_timestamp();
+    IF cardinality(released) > 0 THEN
+        UPDATE outbox.queue q SET lease_token = NULL, lease_until = NULL FROM unnest(released) l
+        WHERE q.destination = l.destination AND q.event_seq = l.event_seq AND q.lease_token = l.token;
+    END IF;
+    renewed := 0;
+    IF cardinality(renewing) > 0 THEN
+        -- A lease that ran out stays out: another event of its key may have been claimed meanwhile.
+        UPDATE outbox.queue q SET lease_until = moment + interval '10 s' FROM unnest(renewing) l
+        WHERE q.destination = l.destination AND q.event_seq = l.event_seq AND q.lease_token = l.token
+          AND q.lease_until > moment;
+        GET DIAGNOSTICS renewed = ROW_COUNT;
+    END IF;
+
+    SELECT * INTO gate FROM outbox.gates WHERE destination = target;
+    IF gate.backoff_cleared_at IS NOT NULL THEN
+        PERFORM outbox.clear_backoff(target);
+        next_at := moment;
+    END IF;
+    IF gate.unreported_failures > 0 AND gate.next_report_at <= moment THEN
+        PERFORM outbox.announce(target, 'outboxd.delivery.failed',
+                                format('has newly failed deliveries: %s', gate.unreported_failures), gate.unreported_failures);
+        UPDATE outbox.gates SET unreported_failures = 0, next_report_at = moment + report_gap WHERE destination = target;
+    END IF;
+
+    version := settings.version;
+    health := outbox.health(gate, settings.deleted_at);
+    seqs := '{}'; attempt_counts := '{}'; tries := '{}';
+    first_slot := moment;
+
+    IF health = 'deleted' THEN
+        -- The rest of a long backlog, and rows from publishers that raced with the deletion.
+        IF outbox.discard_newest(target) > 0 THEN
+            next_at := moment;
+        END IF;
+
+    ELSIF health = 'down' THEN
+        IF NOT holding AND wanted > 0 AND gate.next_send_at <= moment THEN
+            claimed := outbox.claim(target, settings.ordered, token, 1, bytes, untried_only => true);
+            IF claimed.seqs = '{}' THEN
+                claimed := outbox.claim(target, settings.ordered, token, 1, bytes, untried_only => false);
+            END IF;
+            SELECT claimed.seqs, claimed.attempt_counts, claimed.tries INTO seqs, attempt_counts, tries;
+        END IF;
+        -- The worker with the probe comes by every second, and so keeps the others from sending a second one.
+        IF holding OR seqs <> '{}' THEN
+            gate.next_send_at := greatest(gate.next_send_at, moment + greatest(probe_gap, interval '1 s' / settings.rate));
+            UPDATE outbox.gates SET next_send_at = gate.next_send_at WHERE destination = target;
+        END IF;
+        IF gate.next_send_at > moment THEN
+            next_at := least(next_at, gate.next_send_at);
+        END IF;
+
+    ELSIF health = 'healthy' THEN
+        IF settings.rate IS NOT NULL THEN
+            first_slot := greatest(moment, gate.next_send_at);
+            wanted := least(wanted, ceil(date_part('epoch', moment + horizon - first_slot) * settings.rate));
+        END IF;
+        IF wanted <= 0 THEN
+            next_at := least(next_at, first_slot - horizon / 2);
+        ELSE
+            claimed := outbox.claim(target, settings.ordered, token, wanted, bytes, untried_only => false);
+            SELECT claimed.seqs, claimed.attempt_counts, claimed.tries INTO seqs, attempt_counts, tries;
+            gate.next_send_at := first_slot + cardinality(seqs) * interval '1 s' / settings.rate;
+            IF settings.rate IS NOT NULL AND seqs <> '{}' THEN
+                UPDATE outbox.gates SET next_send_at = gate.next_send_at WHERE destination = target;
+            END IF;
+            next_at := least(next_at, CASE
+                WHEN claimed.more THEN greatest(moment, gate.next_send_at - horizon / 2)
+                ELSE (SELECT due_at FROM outbox.queue
+                      WHERE destination = target AND state = 'pending' AND due_at > moment ORDER BY due_at LIMIT 1) END);
+        END IF;
+    END IF;
+
+    start_in_ms := date_part('epoch', first_slot - clock_timestamp()) * 1000;
+    next_in_ms := date_part('epoch', next_at - clock_timestamp()) * 1000;
+END $$;
+
+CREATE FUNCTION outbox.health(gate outbox.gates, deleted_at timestamptz) RETURNS text LANGUAGE sql IMMUTABLE AS $$
+    SELECT CASE WHEN deleted_at IS NOT NULL THEN 'deleted'
+                WHEN gate.paused_at IS NOT NULL THEN 'paused'
+                WHEN gate.down_since IS NOT NULL THEN 'down'
+                ELSE 'healthy' END
+$$;
+
+-- The poll: which destinations of these kinds need an exchange. It first asks for the doorbell, so that
+-- an event which this does not see will ring it.
+CREATE FUNCTION outbox.due_destinations(kinds text[]) RETURNS int[] LANGUAGE plpgsql SET enable_sort = off AS $$
+BEGIN
+    PERFORM setval('outbox.doorbell', 0) FROM outbox.doorbell WHERE last_value <> 0;
+    RETURN ARRAY(
+        SELECT d.number FROM outbox.destinations d JOIN outbox.gates g ON g.destination = d.number
+        WHERE CASE
+            WHEN d.deleted_at IS NOT NULL THEN
+                (SELECT true FROM outbox.queue q WHERE q.destination = d.number ORDER BY q.event_seq LIMIT 1)
+            WHEN g.backoff_cleared_at IS NOT NULL OR (g.unreported_failures > 0 AND g.next_report_at <= now()) THEN true
+            WHEN g.paused_at IS NULL AND g.next_send_at <= now() + interval '1 s' AND d.kind = ANY (kinds) THEN
+                (SELECT true FROM outbox.queue q
+                 WHERE q.destination = d.number AND q.state = 'pending' AND q.due_at <= now()
+                   AND (q.lease_until IS NULL OR q.lease_until <= now())
+                 ORDER BY q.due_at LIMIT 1)
+        END);
+END $$;
