@@ -1,0 +1,98 @@
+//! What a process checks before it uses a database. Each refusal is one line that names the fix.
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use outboxd_migrations::Fit;
+use sqlx::{Connection, PgConnection, Row};
+use tokio::time::timeout;
+
+use super::{DEADLINE, Database};
+
+const NEWER: &str = "the database's schema is newer than this outboxd: run the release that migrated it, or a later one";
+
+impl Database {
+    pub async fn migrate(&self) -> Result<()> {
+        let mut connection = self.connect_checked().await?;
+        ensure!(outboxd_migrations::fit(&mut connection).await? != Fit::Newer, NEWER);
+        outboxd_migrations::apply(&mut connection).await.map_err(|error| {
+            anyhow!("cannot migrate (the role needs CREATE on the database): {error}")
+        })
+    }
+
+    pub async fn require_current_schema(&self) -> Result<()> {
+        match self.schema().await? {
+            Fit::Current => Ok(()),
+            Fit::Missing => bail!("the database has no outboxd schema: run `outboxd migrate`"),
+            Fit::Older => {
+                bail!("the database's schema is older than this outboxd: run `outboxd migrate`")
+            }
+            Fit::Newer => bail!(NEWER),
+        }
+    }
+
+    pub async fn schema(&self) -> Result<Fit> {
+        Ok(outboxd_migrations::fit(&mut self.connect_checked().await?).await?)
+    }
+
+    async fn connect_checked(&self) -> Result<PgConnection> {
+        let unreachable = |error| {
+            anyhow!(
+                "cannot connect to PostgreSQL at {self} ({error}): check DATABASE_URL, and that the server is running"
+            )
+        };
+        // These two have no settings, which a pooler in transaction mode would pass on to its other clients.
+        let mut first = self.connect_with(&[]).await.map_err(unreachable)?;
+        let mut second = self.connect_with(&[]).await.map_err(unreachable)?;
+        let checks = async {
+            require_own_sessions(&mut first, &mut second).await?;
+            require_suitable_server(&mut first).await?;
+            Ok::<_, anyhow::Error>((first.close().await?, second.close().await?))
+        };
+        timeout(DEADLINE, checks)
+            .await
+            .context("PostgreSQL stopped answering: check it, and any pooler before it")??;
+        self.connect_for_long_work().await.map_err(unreachable)
+    }
+}
+
+async fn require_suitable_server(connection: &mut PgConnection) -> Result<()> {
+    let server = sqlx::query!(
+        r#"SELECT current_setting('server_version_num')::int AS "version!",
+                  current_setting('server_encoding') AS "encoding!", pg_is_in_recovery() AS "standby!""#
+    )
+    .fetch_one(connection)
+    .await?;
+    ensure!(
+        server.version >= 150_000,
+        "PostgreSQL {} is too old: use 15 or newer",
+        server.version / 10_000
+    );
+    ensure!(
+        server.encoding == "UTF8",
+        "the database's encoding is {}: create it with ENCODING 'UTF8'",
+        server.encoding
+    );
+    ensure!(
+        !server.standby,
+        "the database is a read-only standby: point DATABASE_URL at the primary"
+    );
+    Ok(())
+}
+
+/// A pooler in transaction mode either lends the first connection's session to the second, or moves the
+/// first to another. Session settings and prepared statements would then reach the wrong client.
+async fn require_own_sessions(first: &mut PgConnection, second: &mut PgConnection) -> Result<()> {
+    async fn session(connection: &mut PgConnection, sql: &'static str) -> Result<i32> {
+        Ok(sqlx::raw_sql(sql)
+            .fetch_all(connection)
+            .await?
+            .first()
+            .context("PostgreSQL gave no process id")?
+            .get(0))
+    }
+    const SHARED: &str = "DATABASE_URL leads to a pooler in transaction mode: connect directly, or set pool_mode = session";
+    let before = session(first, "SELECT pg_backend_pid()").await?;
+    ensure!(session(second, "BEGIN; SELECT pg_backend_pid()").await? != before, SHARED);
+    ensure!(session(first, "SELECT pg_backend_pid()").await? == before, SHARED);
+    sqlx::raw_sql("ROLLBACK").execute(second).await?;
+    Ok(())
+}

@@ -1,0 +1,136 @@
+use std::cell::RefCell;
+use std::sync::Arc;
+use std::time::Duration;
+
+use lettre::transport::smtp::client::AsyncSmtpConnection;
+use lettre::transport::smtp::commands::{Data, Mail, Rcpt};
+use lettre::transport::smtp::extension::{Extension, MailParameter};
+use lettre::transport::smtp::{self, response};
+use serde_json::{Value, json};
+use tokio::time::timeout;
+
+use super::compose::Rendered;
+use super::{EmailSettings, SmtpServer};
+use crate::destinations::template::Templates;
+use crate::destinations::{Message, Response, Sent, Transports};
+
+/// "Authentication required" and its kin, which are about us and not about the message.
+const LOGIN_STATUSES: std::ops::RangeInclusive<u16> = 530..=538;
+
+pub struct Sender {
+    settings: EmailSettings,
+    templates: Templates,
+    server: Option<Arc<SmtpServer>>,
+    /// A connection comes back here only after a complete, successful send.
+    idle: RefCell<Vec<AsyncSmtpConnection>>,
+}
+
+impl Sender {
+    pub(crate) fn new(settings: &EmailSettings, transports: &Transports) -> Self {
+        let templates =
+            settings.templates().expect("the settings were checked when they were read");
+        Self {
+            settings: settings.clone(),
+            templates,
+            server: transports.smtp.clone(),
+            idle: RefCell::default(),
+        }
+    }
+
+    pub(crate) fn preview(&self, message: &Message) -> Result<Value, String> {
+        Ok(json!(self.settings.render(&self.templates, message)?))
+    }
+
+    pub(crate) async fn send(&self, message: &Message, limit: Duration) -> Sent {
+        let Some(server) = &self.server else {
+            return Sent::failed("smtp", "OUTBOXD_SMTP_URL is not set");
+        };
+        match self.settings.render(&self.templates, message).and_then(Rendered::into_email) {
+            // lettre's own timeout covers only connecting.
+            Ok(email) => timeout(limit, self.transmit(server, &email))
+                .await
+                .unwrap_or_else(|_| Sent::timed_out(limit)),
+            Err(reason) => Sent::unrenderable(&reason),
+        }
+    }
+
+    async fn transmit(&self, server: &SmtpServer, email: &lettre::Message) -> Sent {
+        let mut connection = match self.begin(server, email).await {
+            Ok(connection) => connection,
+            Err(error) => return failure(&error, false),
+        };
+        let offer = async {
+            for recipient in email.envelope().to() {
+                connection.command(Rcpt::new(recipient.clone(), vec![])).await?;
+            }
+            connection.command(Data).await?;
+            connection.message(&email.formatted()).await
+        };
+        match offer.await {
+            Ok(reply) => {
+                self.idle.borrow_mut().push(connection);
+                Sent::new(
+                    Response::Accepted,
+                    Some(number(reply.code())),
+                    None,
+                    reply.first_line().unwrap_or_default(),
+                )
+            }
+            Err(error) => failure(&error, true),
+        }
+    }
+
+    /// A connection that has accepted our sender. A kept one that the server has closed is passed over.
+    async fn begin(
+        &self,
+        server: &SmtpServer,
+        email: &lettre::Message,
+    ) -> Result<AsyncSmtpConnection, smtp::Error> {
+        let announce = async |mut connection: AsyncSmtpConnection| {
+            let envelope = email.envelope();
+            let international = envelope
+                .to()
+                .iter()
+                .chain(envelope.from())
+                .any(|address| !AsRef::<str>::as_ref(address).is_ascii());
+            let utf8 =
+                international && connection.server_info().supports_feature(Extension::SmtpUtfEight);
+            let parameters = utf8.then_some(MailParameter::SmtpUtfEight).into_iter().collect();
+            connection
+                .command(Mail::new(envelope.from().cloned(), parameters))
+                .await
+                .map(|_| connection)
+        };
+        let kept = self.idle.borrow_mut().pop();
+        if let Some(kept) = kept
+            && let Ok(connection) = announce(kept).await
+        {
+            return Ok(connection);
+        }
+        announce(server.connect().await?).await
+    }
+}
+
+fn number(code: response::Code) -> u16 {
+    code.into()
+}
+
+/// A permanent error is final only once the recipient has been named: before that, the message is not at fault.
+fn failure(error: &smtp::Error, about_the_message: bool) -> Sent {
+    let status = error.status().map(number);
+    let is_final = about_the_message
+        && error.is_permanent()
+        && !status.is_some_and(|status| LOGIN_STATUSES.contains(&status));
+    let class = match status {
+        Some(_) => "status",
+        None if error.is_tls() => "tls",
+        None if about_the_message => "network",
+        None => "connect",
+    };
+    Sent::new(
+        if is_final { Response::Rejected } else { Response::Failed { retry_after: None } },
+        status,
+        Some(class),
+        &error.to_string(),
+    )
+}

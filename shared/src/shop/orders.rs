@@ -1,0 +1,136 @@
+//! The orders table.
+
+use std::collections::HashMap;
+
+use chrono::{DateTime, Utc};
+use serde::Deserialize;
+use sqlx::PgTransaction;
+use sqlx::types::Json;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::order::{Email, Order, OrderStatus, PlacedOrder};
+use crate::access::token;
+use crate::error::expect_rows;
+use crate::input::PastMoment;
+use crate::outbox::events::Draft;
+use crate::page::{Page, PageRequest};
+use crate::{Db, Problem, Result};
+
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OrderFilter {
+    pub status: Option<OrderStatus>,
+    pub email: Option<Email>,
+    /// Placed at or after this time.
+    pub since: Option<PastMoment>,
+    /// Placed before this time.
+    pub until: Option<PastMoment>,
+}
+
+/// `created` holds each order's event, whose data is the document to store.
+pub(super) async fn insert(
+    transaction: &mut PgTransaction<'_>,
+    placed: &[PlacedOrder],
+    created: &[Draft<'_>],
+) -> Result<()> {
+    if placed.is_empty() {
+        return Ok(());
+    }
+    let orders = || placed.iter().map(|placed| &placed.order);
+    let insert = sqlx::query!(
+        "INSERT INTO outbox_shop.orders (id, expires_at, folded_email, token_hash, document, status, created_at)
+         SELECT *, 'reserved', now() FROM unnest($1::uuid[], $2::timestamptz[], $3::text[], $4::bytea[], $5::text[]::json[])",
+        &orders().map(|order| order.id).collect::<Vec<_>>(),
+        &orders().map(|order| order.expires_at).collect::<Vec<_>>() as &[Option<DateTime<Utc>>],
+        &orders().map(|order| order.customer.email.to_lowercase()).collect::<Vec<_>>(),
+        &placed.iter().map(|placed| token::hash(&placed.token)).collect::<Vec<_>>(),
+        &created.iter().map(|event| &*event.data).collect::<Vec<_>>() as &[&str],
+    );
+    expect_rows("orders", insert.execute(&mut **transaction).await?.rows_affected(), placed.len())
+}
+
+pub(super) struct LockedOrders {
+    /// `None` is an order that another transaction holds. One that does not exist has no entry.
+    pub orders: HashMap<Uuid, Option<Order>>,
+    pub now: DateTime<Utc>,
+}
+
+pub(super) async fn lock(
+    transaction: &mut PgTransaction<'_>,
+    ids: &[Uuid],
+) -> Result<LockedOrders> {
+    let rows = sqlx::query!(
+        r#"SELECT o.id, statement_timestamp() AS "now!",
+                  (SELECT document FROM outbox_shop.orders free WHERE free.id = o.id FOR NO KEY UPDATE SKIP LOCKED)
+                      AS "document: Json<Order>"
+           FROM outbox_shop.orders o WHERE o.id = ANY ($1)"#,
+        ids
+    )
+    .fetch_all(&mut **transaction)
+    .await?;
+    let now = rows.first().map(|row| row.now).unwrap_or_default();
+    Ok(LockedOrders {
+        now,
+        orders: rows
+            .into_iter()
+            .map(|row| (row.id, row.document.map(|Json(order)| order)))
+            .collect(),
+    })
+}
+
+pub(super) async fn update(transaction: &mut PgTransaction<'_>, orders: &[&Order]) -> Result<()> {
+    if orders.is_empty() {
+        return Ok(());
+    }
+    let update = sqlx::query!(
+        "UPDATE outbox_shop.orders o SET status = new.status, expires_at = new.expires_at, document = new.document
+         FROM unnest($1::uuid[], $2::outbox_shop.order_status[], $3::timestamptz[], $4::text[]::json[])
+              new(id, status, expires_at, document)
+         WHERE o.id = new.id",
+        &orders.iter().map(|order| order.id).collect::<Vec<_>>(),
+        &orders.iter().map(|order| order.status).collect::<Vec<_>>() as &[OrderStatus],
+        &orders.iter().map(|order| order.expires_at).collect::<Vec<_>>() as &[Option<DateTime<Utc>>],
+        &orders.iter().map(|order| order.document()).collect::<Vec<_>>(),
+    );
+    expect_rows("orders", update.execute(&mut **transaction).await?.rows_affected(), orders.len())
+}
+
+pub async fn get(db: &Db, id: Uuid) -> Result<Order> {
+    let order = sqlx::query_scalar!(
+        r#"SELECT document AS "document: Json<Order>" FROM outbox_shop.orders WHERE id = $1"#,
+        id
+    );
+    let order = db.run(async |connection| Ok(order.fetch_optional(connection).await?)).await?;
+    Ok(order.ok_or_else(|| Problem::not_found("order"))?.0)
+}
+
+pub async fn token_opens(db: &Db, id: Uuid, token: &str) -> Result<bool> {
+    let order = sqlx::query!(
+        "SELECT id FROM outbox_shop.orders WHERE id = $1 AND token_hash = $2",
+        id,
+        token::hash(token)
+    );
+    db.run(async |connection| Ok(order.fetch_optional(connection).await?.is_some())).await
+}
+
+/// Newest first.
+pub async fn list(db: &Db, filter: &OrderFilter, page: &PageRequest) -> Result<Page<Order>> {
+    let orders = sqlx::query_scalar!(
+        r#"SELECT document AS "document: Json<Order>" FROM outbox_shop.orders
+           WHERE ($1::outbox_shop.order_status IS NULL OR status = $1) AND ($2::text IS NULL OR folded_email = $2)
+             AND ($3::timestamptz IS NULL OR (created_at >= $3 AND id >= outbox.first_uuid_at($3 - interval '1 ms')))
+             AND ($4::timestamptz IS NULL OR (created_at < $4 AND id < outbox.first_uuid_at($4 + interval '2 ms')))
+             AND ($5::uuid IS NULL OR id < $5)
+           ORDER BY id DESC LIMIT $6"#,
+        filter.status as Option<OrderStatus>,
+        filter.email.as_ref().map(|email| email.to_lowercase()),
+        filter.since.map(|since| since.0),
+        filter.until.map(|until| until.0),
+        page.after::<Uuid>()?,
+        page.rows_to_fetch(),
+    );
+    let orders =
+        db.browse(async |transaction| Ok(orders.fetch_all(&mut **transaction).await?)).await?;
+    Ok(page.page(orders, |order| order.id.to_string()).map(|Json(order)| order))
+}

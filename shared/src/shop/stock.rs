@@ -1,0 +1,191 @@
+//! Locked products, changed in memory and written back with their ledger rows.
+
+use std::collections::{HashMap, HashSet};
+
+use chrono::{DateTime, Utc};
+use sqlx::PgTransaction;
+use uuid::Uuid;
+
+use super::Locking;
+use super::order::Order;
+use super::products::{LedgerEntry, Sku};
+use crate::error::expect_rows;
+use crate::{Error, Result};
+
+pub(super) struct LockedProduct {
+    pub id: i32,
+    pub sku: Sku,
+    pub name: String,
+    pub price: i64,
+    pub currency: String,
+    pub on_hand: i64,
+    pub reserved: i64,
+}
+
+impl LockedProduct {
+    pub fn available(&self) -> i64 {
+        self.on_hand - self.reserved
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Movement {
+    Reserve,
+    Release,
+    Ship,
+}
+
+/// The ledger rows to write, by column.
+#[derive(Default)]
+struct Changes {
+    products: Vec<i32>,
+    orders: Vec<Option<Uuid>>,
+    on_hand: Vec<i64>,
+    reserved: Vec<i64>,
+    reasons: Vec<String>,
+}
+
+#[derive(Default)]
+pub(super) struct Stock {
+    products: HashMap<String, LockedProduct>,
+    busy: HashSet<String>,
+    changes: Changes,
+    now: DateTime<Utc>,
+}
+
+impl Stock {
+    /// Locks in one order everywhere, so that two batches cannot deadlock.
+    pub async fn lock(
+        transaction: &mut PgTransaction<'_>,
+        skus: impl Iterator<Item = &Sku>,
+        locking: Locking,
+    ) -> Result<Self> {
+        let mut stock = Self::default();
+        let mut skus: Vec<_> = skus.map(Sku::folded).collect();
+        if skus.is_empty() {
+            return Ok(stock);
+        }
+        if locking == Locking::Skip {
+            let busy = sqlx::query_scalar!(
+                r#"WITH free AS MATERIALIZED (
+                       SELECT folded_sku FROM outbox_shop.products WHERE folded_sku = ANY ($1) FOR NO KEY UPDATE SKIP LOCKED)
+                   SELECT folded_sku AS "sku!" FROM outbox_shop.products WHERE folded_sku = ANY ($1) EXCEPT TABLE free"#,
+                &skus
+            );
+            stock.busy = busy.fetch_all(&mut **transaction).await?.into_iter().collect();
+            skus.retain(|sku| !stock.busy.contains(sku));
+        }
+        let rows = sqlx::query!(
+            r#"SELECT id, sku, folded_sku, name, price, currency, on_hand, reserved, now() AS "now!"
+               FROM outbox_shop.products WHERE folded_sku = ANY ($1) ORDER BY folded_sku FOR NO KEY UPDATE"#,
+            &skus
+        );
+        for row in rows.fetch_all(&mut **transaction).await? {
+            let (id, name, price, currency) = (row.id, row.name, row.price, row.currency);
+            let sku = row.sku.parse().map_err(Error::Inconsistent)?;
+            let product = LockedProduct {
+                id,
+                sku,
+                name,
+                price,
+                currency,
+                on_hand: row.on_hand,
+                reserved: row.reserved,
+            };
+            stock.products.insert(row.folded_sku, product);
+            stock.now = row.now;
+        }
+        Ok(stock)
+    }
+
+    /// The database's time, known once any product has been locked.
+    pub fn now(&self) -> DateTime<Utc> {
+        self.now
+    }
+
+    pub fn is_busy<'a>(&self, mut skus: impl Iterator<Item = &'a Sku>) -> bool {
+        !self.busy.is_empty() && skus.any(|sku| self.busy.contains(&sku.folded()))
+    }
+
+    pub fn product(&self, sku: &Sku) -> Option<&LockedProduct> {
+        self.products.get(&sku.folded())
+    }
+
+    pub fn move_for(&mut self, order: &Order, movement: Movement) -> Result<()> {
+        let (on_hand, reserved, reason) = match movement {
+            Movement::Reserve => (0, 1, "reserved"),
+            Movement::Release => (0, -1, "released"),
+            Movement::Ship => (-1, -1, "fulfilled"),
+        };
+        for line in &order.lines {
+            self.change(
+                &line.sku,
+                Some(order.id),
+                on_hand * line.quantity,
+                reserved * line.quantity,
+                reason,
+            )?;
+        }
+        Ok(())
+    }
+
+    pub fn adjust(&mut self, sku: &Sku, delta: i64, reason: &str) -> Result<LedgerEntry> {
+        self.change(sku, None, delta, 0, reason)?;
+        Ok(LedgerEntry {
+            delta,
+            reserved_delta: 0,
+            reason: reason.to_owned(),
+            order_id: None,
+            created_at: self.now,
+        })
+    }
+
+    fn change(
+        &mut self,
+        sku: &Sku,
+        order: Option<Uuid>,
+        on_hand: i64,
+        reserved: i64,
+        reason: &str,
+    ) -> Result<()> {
+        let product = self.products.get_mut(&sku.folded());
+        let product =
+            product.ok_or_else(|| Error::Inconsistent(format!("product {sku} has vanished")))?;
+        product.on_hand += on_hand;
+        product.reserved += reserved;
+        self.changes.products.push(product.id);
+        self.changes.orders.push(order);
+        self.changes.on_hand.push(on_hand);
+        self.changes.reserved.push(reserved);
+        self.changes.reasons.push(reason.to_owned());
+        Ok(())
+    }
+
+    /// Products move by what the ledger rows add up to, so the two cannot part.
+    pub async fn save(self, transaction: &mut PgTransaction<'_>) -> Result<()> {
+        let changes = self.changes;
+        if changes.products.is_empty() {
+            return Ok(());
+        }
+        let ledger_rows = sqlx::query_scalar!(
+            r#"WITH written AS (
+                   INSERT INTO outbox_shop.ledger (product, order_id, on_hand_delta, reserved_delta, reason)
+                   SELECT * FROM unnest($1::int[], $2::uuid[], $3::bigint[], $4::bigint[], $5::text[])
+                   RETURNING product, on_hand_delta, reserved_delta
+               )
+               UPDATE outbox_shop.products p SET on_hand = p.on_hand + moved.on_hand, reserved = p.reserved + moved.reserved
+               FROM (SELECT product, sum(on_hand_delta)::bigint AS on_hand, sum(reserved_delta)::bigint AS reserved,
+                            count(*) AS ledger_rows
+                     FROM written GROUP BY product) moved
+               WHERE p.id = moved.product
+               RETURNING moved.ledger_rows AS "ledger_rows!""#,
+            &changes.products,
+            &changes.orders as &[Option<Uuid>],
+            &changes.on_hand,
+            &changes.reserved,
+            &changes.reasons,
+        );
+        let applied: i64 = ledger_rows.fetch_all(&mut **transaction).await?.iter().sum();
+        expect_rows("products and their ledger", applied as u64, changes.products.len())
+    }
+}
