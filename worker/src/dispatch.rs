@@ -1,0 +1,79 @@
+//! Waking the lanes of destinations that have work. One query asks about all of them.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::time::Duration;
+
+use outboxd_shared::Result;
+use outboxd_shared::outbox::watch::Watch;
+use tokio::sync::Notify;
+use tokio::task::{JoinHandle, spawn_local};
+
+use crate::trouble::Trouble;
+use crate::{Context, lane};
+
+/// After the doorbell, polls come quickly and then less and less often. They find the events of
+/// publishers who saw the doorbell taken and committed a little later.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(4);
+const LONGEST_PAUSE: Duration = Duration::from_millis(500);
+
+struct Lanes {
+    context: Rc<Context>,
+    running: HashMap<i32, (Rc<Notify>, JoinHandle<()>)>,
+}
+
+impl Lanes {
+    fn wake(&mut self, destinations: &[i32]) {
+        for &destination in destinations {
+            match self.running.get(&destination) {
+                Some((wake, task)) if !task.is_finished() => wake.notify_one(),
+                _ => {
+                    let wake = Rc::new(Notify::new());
+                    let task =
+                        spawn_local(lane::run(self.context.clone(), destination, wake.clone()));
+                    self.running.insert(destination, (wake, task));
+                }
+            }
+        }
+    }
+}
+
+pub async fn run(context: Context, kinds: &[&str]) {
+    let shutdown = context.shutdown.clone();
+    let mut lanes = Lanes { context: Rc::new(context), running: HashMap::new() };
+    let mut trouble = Trouble::new("polling the database");
+    let watching = async {
+        loop {
+            let lost = watch(&mut lanes, kinds, &mut trouble).await;
+            trouble.watch(lost);
+            tokio::time::sleep(LONGEST_PAUSE).await;
+        }
+    };
+    shutdown.run_until_cancelled(watching).await;
+    for (_, task) in lanes.running.into_values() {
+        // A lane that panicked has been logged, and its leases run out by themselves.
+        let _ = task.await;
+    }
+}
+
+/// Returns only when the connection is lost.
+async fn watch(lanes: &mut Lanes, kinds: &[&str], trouble: &mut Trouble) -> Result<()> {
+    let mut watch = Watch::connect(lanes.context.db.database()).await?;
+    let mut pause = SHORTEST_PAUSE;
+    loop {
+        lanes.wake(&watch.poll(kinds).await?);
+        trouble.watch(Ok(()));
+        let mut rung = watch.doorbell(pause).await?;
+        pause = (pause * 2).min(LONGEST_PAUSE);
+        if rung.is_some() {
+            pause = SHORTEST_PAUSE;
+            // Polling sets the doorbell again, so this wait is what limits how often publishers ring.
+            let quiet_until = tokio::time::Instant::now() + pause;
+            while let Some(destinations) = rung {
+                lanes.wake(&destinations);
+                let left = quiet_until.checked_duration_since(tokio::time::Instant::now());
+                rung = if let Some(left) = left { watch.doorbell(left).await? } else { None };
+            }
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! A lane serves one destination. It has its own leases, limits and pace, so that no destination waits
+//! for another. Sending goes on while it talks to the database.
+
+mod attempt;
+mod holdings;
+mod pace;
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use outboxd_shared::Result;
+use outboxd_shared::destinations::{self, Health};
+use outboxd_shared::outbox::queue::{self, Report};
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep_until};
+
+use self::attempt::Courier;
+use self::holdings::Holdings;
+use self::pace::Pace;
+use crate::Context;
+use crate::trouble::Trouble;
+
+/// Outcomes wait this long for others to share their commit.
+const RECORD_WITHIN: Duration = Duration::from_millis(10);
+/// A lane that holds anything comes by this often, to renew leases and notice changes.
+const CHECK_IN_EVERY: Duration = Duration::from_secs(1);
+const AFTER_FAILURE: Duration = Duration::from_millis(250);
+/// Ending closes the connections that the lane has kept.
+const END_AFTER_IDLE: Duration = Duration::from_secs(60);
+
+struct Lane {
+    context: Rc<Context>,
+    destination: i32,
+    holdings: Holdings,
+    pace: Pace,
+    /// When there may be something to claim.
+    claimable_at: Option<Instant>,
+    /// Something may have changed that the lane should see even if it has no room.
+    woken: bool,
+    exchanged_at: Instant,
+    not_before: Instant,
+}
+
+pub async fn run(context: Rc<Context>, destination: i32, wake: Rc<Notify>) {
+    let mut trouble = Trouble::new(format!("the queue of destination {destination}"));
+    // If this fails, the next poll starts the lane again.
+    let Some(courier) = trouble.watch(load(&context, destination).await) else { return };
+    let now = Instant::now();
+    let mut lane = Lane {
+        context,
+        destination,
+        holdings: Holdings::new(courier),
+        pace: Pace::new(now),
+        claimable_at: None,
+        woken: true,
+        exchanged_at: now,
+        not_before: now,
+    };
+    while lane.work_until_exchange(&wake).await {
+        if trouble.watch(lane.exchange().await).is_none() {
+            lane.not_before = Instant::now() + AFTER_FAILURE;
+            if lane.context.shutdown.is_cancelled() && lane.holdings.have_lapsed() {
+                return;
+            }
+        }
+    }
+}
+
+async fn load(context: &Context, destination: i32) -> Result<Courier> {
+    let route = destinations::route(&context.db, destination, &context.transports).await?;
+    Ok(Courier::new(route, &context.transports))
+}
+
+impl Lane {
+    /// Sends until it is time for an exchange. Returns false when the lane has nothing left to do.
+    async fn work_until_exchange(&mut self, wake: &Notify) -> bool {
+        let shutdown = self.context.shutdown.clone();
+        let (mut woken, mut stopped) =
+            (std::pin::pin!(wake.notified()), std::pin::pin!(shutdown.cancelled()));
+        let mut timer = std::pin::pin!(sleep_until(self.exchanged_at + END_AFTER_IDLE));
+        loop {
+            let (now, stopping) = (Instant::now(), shutdown.is_cancelled());
+            if stopping {
+                self.holdings.release_waiting();
+                (self.claimable_at, self.woken) = (None, false);
+            }
+            let next = self.next_exchange(now).map(|next| next.max(self.not_before));
+            let until =
+                next.unwrap_or(if stopping { now } else { self.exchanged_at + END_AFTER_IDLE });
+            if until <= now {
+                return next.is_some();
+            }
+            if timer.deadline() != until {
+                timer.as_mut().reset(until);
+            }
+            tokio::select! {
+                biased;
+                () = self.holdings.progress() => {}
+                () = &mut woken, if !self.woken && !stopping => self.woken = true,
+                () = &mut stopped, if !stopping => {}
+                () = &mut timer => {}
+            }
+        }
+    }
+
+    fn next_exchange(&self, now: Instant) -> Option<Instant> {
+        let holdings = &self.holdings;
+        let has_room = self.room(now) > self.pace.read_ahead(now) / 2;
+        let reasons = [
+            (self.woken || holdings.has_released()).then_some(now),
+            self.claimable_at.filter(|_| has_room),
+            holdings
+                .first_finished_at()
+                .map(|finished| if holdings.is_empty() { now } else { finished + RECORD_WITHIN }),
+            (!holdings.is_empty()).then_some(self.exchanged_at + CHECK_IN_EVERY),
+        ];
+        reasons.into_iter().flatten().min()
+    }
+
+    /// How many more deliveries the lane should hold.
+    fn room(&self, now: Instant) -> usize {
+        let courier = self.holdings.courier();
+        if self.context.shutdown.is_cancelled()
+            || !courier.can_send()
+            || self.holdings.spare_bytes() == 0
+        {
+            return 0;
+        }
+        (courier.options().max_in_flight() + self.pace.read_ahead(now))
+            .saturating_sub(self.holdings.len())
+    }
+
+    async fn exchange(&mut self) -> Result<()> {
+        let began = Instant::now();
+        self.woken = false;
+        let handover = self.holdings.hand_over(began);
+        // Slots under a rate limit are for sending now, not for a queue in memory.
+        let limited = self.holdings.courier().options().rate_per_second.is_some();
+        self.pace.observe(if limited { 0 } else { handover.delivered() }, began);
+        let outcomes = handover.outcomes(began);
+        let report = Report {
+            destination: self.destination,
+            outcomes: &outcomes,
+            released: &handover.released,
+            renewing: &handover.renewing,
+            holding: !self.holdings.is_empty(),
+            wanted: self.room(began).min(pace::LARGEST_CLAIM),
+            wanted_bytes: self.holdings.spare_bytes(),
+        };
+        let reply = match self.holdings.during(queue::exchange(&self.context.db, &report)).await {
+            Ok(reply) => reply,
+            Err(error) => {
+                self.holdings.take_back(handover);
+                return Err(error);
+            }
+        };
+        self.exchanged_at = Instant::now();
+        self.holdings.confirm(&handover, reply.renewed);
+        // An exchange that asked for nothing has learnt nothing of what is due.
+        let next = reply.next_in.map(|wait| self.exchanged_at + wait);
+        self.claimable_at = if report.wanted == 0 { Some(self.exchanged_at) } else { next };
+        if reply.health != Health::Healthy {
+            self.holdings.release_waiting();
+        }
+        if reply.version != self.holdings.courier().version() {
+            // Nothing more is sent under the old settings.
+            self.holdings.release_waiting();
+            match self.holdings.during(load(&self.context, self.destination)).await {
+                Ok(courier) => self.holdings.set_courier(courier),
+                Err(error) => {
+                    self.holdings.release(reply.claims);
+                    return Err(error);
+                }
+            }
+        }
+        self.holdings.add(reply.claims, self.exchanged_at + reply.start_in);
+        Ok(())
+    }
+}
