@@ -1,0 +1,140 @@
+//! Gives a transaction whatever requests queued up while the last one ran. There is no timer: when the
+//! API is idle, a batch is one request.
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use outboxd_shared::idempotency::{Answer, Keyed, Outcome};
+use outboxd_shared::shop::Locking;
+use outboxd_shared::{Code, Db, Error, Result};
+use sqlx::PgConnection;
+use tokio::sync::{Semaphore, mpsc, oneshot};
+use tokio::task::spawn_local;
+use tokio::time::{Instant, timeout};
+
+use crate::patience::WaitingRoom;
+
+const MAX_QUEUED: usize = 4096;
+/// Each key in a batch takes a slot in the server's lock table, which has 64 for each allowed connection.
+const MAX_BATCH: usize = 200;
+/// A batch that takes longer than this no longer holds back the next.
+const SLOW: Duration = Duration::from_millis(250);
+const MAX_RUNNING: usize = 3;
+/// After meeting a lock that is held for long, batches pass over locked products for this long.
+const WARY_FOR: Duration = Duration::from_secs(1);
+
+type Verdict = Result<Outcome, Rc<Error>>;
+/// The request comes back with its verdict, in case it must go again.
+type Job<T> = (Keyed<T>, oneshot::Sender<(Keyed<T>, Verdict)>);
+
+pub struct Batcher<T>(mpsc::Sender<Job<T>>);
+
+struct Committer<F> {
+    db: Db,
+    transaction: F,
+    wary_until: Cell<Instant>,
+}
+
+impl<T: 'static> Batcher<T> {
+    pub fn start(
+        db: &Db,
+        transaction: impl AsyncFn(&mut PgConnection, &[Keyed<T>], Locking) -> Result<Vec<Outcome>>
+        + 'static,
+    ) -> Self {
+        let committer = Rc::new(Committer {
+            db: db.clone(),
+            transaction,
+            wary_until: Cell::new(Instant::now()),
+        });
+        let (sender, mut queue) = mpsc::channel::<Job<T>>(MAX_QUEUED);
+        let slots = std::sync::Arc::new(Semaphore::new(MAX_RUNNING));
+        spawn_local(async move {
+            while let Ok(slot) = slots.clone().acquire_owned().await {
+                let mut jobs = Vec::new();
+                if queue.recv_many(&mut jobs, MAX_BATCH).await == 0 {
+                    return;
+                }
+                let committer = committer.clone();
+                let batch = spawn_local(async move {
+                    let (requests, replies): (Vec<_>, Vec<_>) = jobs.into_iter().unzip();
+                    let verdicts = committer.commit(&requests).await;
+                    for (reply, result) in
+                        replies.into_iter().zip(requests.into_iter().zip(verdicts))
+                    {
+                        // A client that has hung up gets the stored answer when it comes back.
+                        let _ = reply.send(result);
+                    }
+                    drop(slot);
+                });
+                let _ = timeout(SLOW, batch).await;
+            }
+        });
+        Self(sender)
+    }
+
+    /// Answers only after the commit.
+    pub async fn submit(&self, waiting_room: &WaitingRoom, request: Keyed<T>) -> Result<Answer> {
+        let mut request = Some(request);
+        waiting_room
+            .until_answered(async || {
+                let (reply, replied) = oneshot::channel();
+                let job = (request.take().expect("each try hands the request back"), reply);
+                self.0.try_send(job).map_err(|_| {
+                    Code::Overloaded
+                        .because("Too many requests are waiting. Send it again shortly.")
+                })?;
+                let (returned, verdict) = replied
+                    .await
+                    .map_err(|_| Error::Inconsistent("a batch ended without answering".into()))?;
+                request = Some(returned);
+                verdict.map_err(|error| error.report().into())
+            })
+            .await
+    }
+}
+
+impl<F> Committer<F> {
+    async fn commit<T>(&self, requests: &[Keyed<T>]) -> Vec<Verdict>
+    where
+        F: AsyncFn(&mut PgConnection, &[Keyed<T>], Locking) -> Result<Vec<Outcome>>,
+    {
+        match self.together(requests).await {
+            Ok(outcomes) => outcomes.into_iter().map(Ok).collect(),
+            Err(error) if error.is_outage() || requests.len() == 1 => {
+                let error = Rc::new(error);
+                requests.iter().map(|_| Err(error.clone())).collect()
+            }
+            // One of them may be at fault, and must not take the others with it.
+            Err(_) => {
+                join_all(
+                    requests.chunks(1).map(async |alone| Ok(self.together(alone).await?.remove(0))),
+                )
+                .await
+            }
+        }
+    }
+
+    async fn together<T>(&self, requests: &[Keyed<T>]) -> Result<Vec<Outcome>>
+    where
+        F: AsyncFn(&mut PgConnection, &[Keyed<T>], Locking) -> Result<Vec<Outcome>>,
+    {
+        let locking =
+            if Instant::now() < self.wary_until.get() { Locking::Skip } else { Locking::Wait };
+        let outcomes = match self
+            .db
+            .run(async |connection| (self.transaction)(connection, requests, locking).await)
+            .await
+        {
+            Err(error) if error.is_lock_timeout() => {
+                requests.iter().map(|_| Outcome::RowBusy).collect()
+            }
+            other => other?,
+        };
+        if outcomes.iter().any(|outcome| matches!(outcome, Outcome::RowBusy)) {
+            self.wary_until.set(Instant::now() + WARY_FOR);
+        }
+        Ok(outcomes)
+    }
+}

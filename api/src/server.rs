@@ -1,0 +1,128 @@
+//! Puts the application together, and listens.
+
+use std::net::SocketAddr;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use actix_cors::Cors;
+use actix_web::dev::Server;
+use actix_web::http::header::{ALLOW, AUTHORIZATION, CONTENT_TYPE, RETRY_AFTER};
+use actix_web::middleware::{Condition, from_fn};
+use actix_web::web::{self, Data, ServiceConfig};
+use actix_web::{App, HttpResponse, HttpServer, Resource};
+use anyhow::Context;
+use outboxd_shared::db::Database;
+use outboxd_shared::destinations::Transports;
+use outboxd_shared::idempotency::Answer;
+use outboxd_shared::{Code, Db, Problem};
+use serde_json::json;
+use tokio_util::sync::CancellationToken;
+
+use crate::call::{IDEMPOTENCY_KEY, IDEMPOTENT_REPLAYED, respond};
+use crate::rate_limit::RateLimit;
+use crate::request_log::{self, REQUEST_ID};
+use crate::route::Route;
+use crate::state::{Process, State};
+use crate::{ApiSettings, openapi, routes};
+
+/// Longer than the idle time of common load balancers, so that they close first.
+const KEEP_ALIVE: Duration = Duration::from_secs(75);
+const DRAIN_SECONDS: u64 = 15;
+
+pub struct Listening {
+    pub address: SocketAddr,
+    /// Serves until shutdown, and then until the requests under way are answered.
+    pub server: Server,
+}
+
+/// `pages` adds what else is served here, such as the console. It finds `Data<Db>` and `Data<Transports>`.
+pub fn listen(
+    settings: &ApiSettings,
+    database: &Database,
+    transports: Transports,
+    pages: impl Fn(&mut ServiceConfig) + Clone + Send + 'static,
+    shutdown: CancellationToken,
+) -> anyhow::Result<Listening> {
+    let process = Arc::new(Process {
+        settings: settings.clone(),
+        database: database.clone(),
+        transports,
+        rate_limit: RateLimit::new(settings.storefront_rate, settings.trusted_proxies.clone()),
+        body_budget: Default::default(),
+    });
+    let server = HttpServer::new(move || {
+        let state = Rc::new(State::new(process.clone()));
+        let origins = &process.settings.cors_origins;
+        let v1 = web::scope("/v1").service(resources(&state)).default_service(web::to(not_found));
+        App::new()
+            .wrap(from_fn(request_log::observe))
+            .app_data(Data::new(state.db.clone()))
+            .app_data(Data::new(process.transports.clone()))
+            .service(v1.wrap(Condition::new(!origins.is_empty(), cors(origins.clone()))))
+            .route("/healthz", web::get().to(async || respond(Ok(ok()))))
+            .route(
+                "/readyz",
+                web::get().to(async |db: Data<Db>| respond(db.ping().await.map(|()| ok()))),
+            )
+            .configure(openapi::serve)
+            .configure(pages.clone())
+            .default_service(web::to(not_found))
+    })
+    .workers(settings.threads())
+    .keep_alive(KEEP_ALIVE)
+    .tcp_nodelay(true)
+    .backlog(4096)
+    .shutdown_timeout(DRAIN_SECONDS)
+    .shutdown_signal(shutdown.cancelled_owned())
+    .bind(settings.listen)
+    .with_context(|| {
+        format!("cannot listen on {}; stop what is there, or set OUTBOXD_LISTEN", settings.listen)
+    })?;
+    Ok(Listening { address: server.addrs()[0], server: server.run() })
+}
+
+fn ok() -> Answer {
+    Answer::new(200, &json!({ "status": "ok" }))
+}
+
+async fn not_found() -> HttpResponse {
+    respond(Err(Problem::not_found("route").into()))
+}
+
+/// One resource for each path. The table lists a path's routes together.
+fn resources(state: &Rc<State>) -> Vec<Resource> {
+    let routes: Vec<_> = routes::all().into_iter().map(Rc::new).collect();
+    let resource = |routes: &[Rc<Route>]| {
+        let allowed =
+            routes.iter().map(|route| route.method.as_str()).collect::<Vec<_>>().join(", ");
+        let resource = web::resource(routes[0].path.trim_start_matches("/v1")).default_service(
+            web::to(move || {
+                let mut response = respond(Err(Code::MethodNotAllowed
+                    .because(format!("This path takes {allowed}."))
+                    .into()));
+                response.headers_mut().insert(ALLOW, allowed.parse().expect("methods are ASCII"));
+                async { response }
+            }),
+        );
+        routes.iter().cloned().fold(resource, |resource, route| {
+            let state = state.clone();
+            resource.route(web::method(route.method.clone()).to(move |request, payload| {
+                let answer = route.clone().serve(state.clone(), request, payload);
+                async { respond(answer.await) }
+            }))
+        })
+    };
+    routes.chunk_by(|one, next| one.path == next.path).map(resource).collect()
+}
+
+fn cors(origins: Vec<String>) -> Cors {
+    Cors::default()
+        .allowed_origin_fn(move |origin, _| {
+            origins.iter().any(|allowed| allowed == "*" || origin == allowed)
+        })
+        .allow_any_method()
+        .allowed_headers([AUTHORIZATION, CONTENT_TYPE, IDEMPOTENCY_KEY, REQUEST_ID])
+        .expose_headers([RETRY_AFTER, IDEMPOTENT_REPLAYED, REQUEST_ID])
+        .max_age(7200)
+}
