@@ -1,1 +1,29 @@
-fn main() {}
+//! The `outboxd` binary.
+
+mod commands;
+mod connection;
+mod logs;
+mod metrics;
+mod process;
+mod terminal;
+
+use std::process::ExitCode;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    let cli = commands::Cli::read();
+    logs::start(&cli.logs);
+    #[expect(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, but keeps the build short and free of CMake"
+    )]
+    rustls::crypto::ring::default_provider()
+        .install_default()
+        .expect("this is the first use of TLS");
+    actix_web::rt::System::new().block_on(cli.run()).unwrap_or_else(|error| {
+        eprintln!("outboxd: {}", terminal::plain(&format!("{error:#}")));
+        ExitCode::FAILURE
+    })
+}
