@@ -2,6 +2,7 @@
 //! worker all call these functions, and hold no SQL of their own.
 
 pub mod access;
+pub mod backup;
 pub mod cleanup;
 pub mod db;
 pub mod destinations;

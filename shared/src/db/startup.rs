@@ -33,7 +33,7 @@ impl Database {
         Ok(outboxd_migrations::fit(&mut self.connect_checked().await?).await?)
     }
 
-    async fn connect_checked(&self) -> Result<PgConnection> {
+    pub(crate) async fn connect_checked(&self) -> Result<PgConnection> {
         let unreachable = |error| {
             anyhow!(
                 "cannot connect to PostgreSQL at {self} ({error}): check DATABASE_URL, and that the server is running"
