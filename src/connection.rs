@@ -6,6 +6,10 @@ use anyhow::Context;
 use outboxd_shared::Db;
 use outboxd_shared::db::Database;
 
+use crate::settings;
+
+const POSTGRES_BIN: &str = "OUTBOXD_POSTGRES_BIN";
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Database")]
 pub struct Connection {
@@ -16,9 +20,18 @@ pub struct Connection {
     /// Where the embedded PostgreSQL lives [default: the platform's data folder]
     #[arg(long, env = "OUTBOXD_DATA_DIR", value_name = "FOLDER", global = true)]
     data_dir: Option<PathBuf>,
+
+    /// The folder of postgres, pg_dump and pg_restore [default: the newest installed]
+    #[arg(long, env = POSTGRES_BIN, value_name = "FOLDER", global = true)]
+    postgres_bin: Option<PathBuf>,
 }
 
 impl Connection {
+    /// The embedded server and the backups look for their programs by the variable.
+    pub fn choose_programs(&self) {
+        settings::set_variable(POSTGRES_BIN, self.postgres_bin.as_ref());
+    }
+
     pub fn given_url(&self) -> Option<&str> {
         self.database_url.as_deref()
     }

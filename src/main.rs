@@ -4,7 +4,9 @@ mod commands;
 mod connection;
 mod logs;
 mod metrics;
+mod output;
 mod process;
+mod settings;
 mod terminal;
 
 use std::process::ExitCode;
@@ -23,7 +25,7 @@ fn main() -> ExitCode {
         .install_default()
         .expect("this is the first use of TLS");
     actix_web::rt::System::new().block_on(cli.run()).unwrap_or_else(|error| {
-        eprintln!("outboxd: {}", terminal::plain(&format!("{error:#}")));
+        terminal::note(format!("outboxd: {error:#}"));
         ExitCode::FAILURE
     })
 }

@@ -2,6 +2,7 @@ use outboxd_shared::access::keys::{self, KeyName, Role};
 
 use super::actor;
 use crate::connection::Connection;
+use crate::output::Format;
 use crate::terminal;
 
 #[derive(clap::Subcommand)]
@@ -16,11 +17,7 @@ pub enum Command {
         name: KeyName,
     },
     /// List the keys
-    List {
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-    },
+    List(Format),
     /// Revoke a key and end its console sessions
     Revoke {
         /// Its id, name or token
@@ -29,45 +26,33 @@ pub enum Command {
 }
 
 pub async fn run(connection: &Connection, command: Command) -> anyhow::Result<()> {
-    let db = connection.db().await?;
+    let (db, actor) = (connection.db().await?, actor());
     match command {
         Command::Create { role, name } => {
-            println!(
-                "{}",
-                db.transaction(async |transaction| keys::create(
-                    transaction,
-                    &actor(),
-                    &name,
-                    role
-                )
-                .await)
-                    .await?
-            );
+            let token = db.transaction(async |transaction| {
+                keys::create(transaction, &actor, &name, role).await
+            });
+            terminal::print(token.await?)
         }
-        Command::List { json: true } => {
-            println!("{}", serde_json::to_string_pretty(&keys::list(&db).await?)?)
-        }
-        Command::List { json: false } => {
-            let rows = keys::list(&db).await?.into_iter().map(|key| {
-                let revoked = key.revoked_at.map(terminal::time).unwrap_or_default();
+        Command::List(format) => format.print(&keys::list(&db).await?, |keys| {
+            let rows = keys.iter().map(|key| {
                 [
                     key.id.to_string(),
-                    key.name,
+                    key.name.clone(),
                     key.role.to_string(),
                     terminal::time(key.created_at),
-                    revoked,
+                    terminal::or_dash(key.revoked_at.map(terminal::time)),
                 ]
             });
-            println!("{}", terminal::table(["ID", "NAME", "ROLE", "CREATED", "REVOKED"], rows));
-        }
+            terminal::table(["ID", "NAME", "ROLE", "CREATED", "REVOKED"], rows)
+        }),
         Command::Revoke { key } => {
             let key = db
-                .transaction(async |transaction| keys::revoke(transaction, &actor(), &key).await)
+                .transaction(async |transaction| keys::revoke(transaction, &actor, &key).await)
                 .await?;
             // So that when this returns, no server still trusts the key.
             tokio::time::sleep(keys::TRUSTED_FOR).await;
-            println!("Revoked {}.", key.name);
+            terminal::print(terminal::plain(&format!("Revoked {}.", key.name)))
         }
     }
-    Ok(())
 }

@@ -1,7 +1,7 @@
 use crate::connection::Connection;
+use crate::terminal;
 
 pub async fn run(connection: &Connection) -> anyhow::Result<()> {
     connection.database()?.migrate().await?;
-    println!("The schema is up to date.");
-    Ok(())
+    terminal::print("The schema is up to date.")
 }

@@ -1,21 +1,29 @@
 //! The command line, with one file for each command.
 
 mod api;
+mod audit;
+mod backup;
+mod completions;
+mod deliveries;
+mod destinations;
 mod keys;
 mod migrate;
+mod products;
+mod restore;
 mod serve;
+mod status;
 mod verify;
 mod worker;
 
 use std::process::ExitCode;
 
-use clap::error::{ContextKind, ErrorKind};
-use clap::{CommandFactory, Parser};
+use clap::Parser;
 use outboxd_shared::access::audit::Actor;
 
 use crate::connection::Connection;
 use crate::logs::LogSettings;
-use crate::terminal;
+use crate::output::Listing;
+use crate::settings;
 
 /// A transactional outbox for orders, webhooks and email, on PostgreSQL
 #[derive(Parser)]
@@ -42,27 +50,38 @@ enum Command {
     /// Create, list and revoke API keys
     #[command(subcommand)]
     Keys(keys::Command),
+    /// Show each destination's health, backlog and errors, and the live workers
+    Status(status::Args),
+    /// List, show, replay, discard and export deliveries
+    #[command(subcommand)]
+    Deliveries(deliveries::Command),
+    /// Manage where events go
+    #[command(subcommand)]
+    Destinations(destinations::Command),
+    /// Manage the catalogue and its stock
+    #[command(subcommand)]
+    Products(products::Command),
+    /// List who changed, replayed or discarded what, newest first
+    Audit(Listing),
     /// Check the guarantees against the stored data
     Verify(verify::Args),
+    /// Write all of outboxd's data to a file, while it keeps running
+    Backup(backup::Args),
+    /// Load a backup into a new database or data folder, with every destination paused
+    Restore(restore::Args),
+    /// Print a shell's completion script
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
 }
 
 impl Cli {
-    /// A bad setting is reported in one line, by the name of its variable too.
+    /// To be called before any thread is started.
     pub fn read() -> Self {
-        Self::try_parse().unwrap_or_else(|error| {
-            let flag =
-                error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
-            let (ErrorKind::ValueValidation, Some(cause)) =
-                (error.kind(), std::error::Error::source(&error))
-            else {
-                error.exit()
-            };
-            let flag = flag.split(' ').next().unwrap_or_default();
-            let name = variable_of(&Self::command(), flag)
-                .map_or(flag.to_owned(), |variable| format!("{variable} ({flag})"));
-            eprintln!("outboxd: {name} is invalid: {}", terminal::plain(&cause.to_string()));
-            std::process::exit(2)
-        })
+        let cli: Self = settings::read();
+        cli.connection.choose_programs();
+        cli
     }
 
     pub async fn run(self) -> anyhow::Result<ExitCode> {
@@ -73,18 +92,18 @@ impl Cli {
             Command::Worker(args) => worker::run(connection, args).await?,
             Command::Migrate => migrate::run(connection).await?,
             Command::Keys(command) => keys::run(connection, command).await?,
+            Command::Status(args) => return status::run(connection, args).await,
+            Command::Deliveries(command) => return deliveries::run(connection, command).await,
+            Command::Destinations(command) => return destinations::run(connection, command).await,
+            Command::Products(command) => products::run(connection, command).await?,
+            Command::Audit(listing) => audit::run(connection, listing).await?,
             Command::Verify(args) => return verify::run(connection, args).await,
+            Command::Backup(args) => backup::run(connection, args).await?,
+            Command::Restore(args) => restore::run(connection, args).await?,
+            Command::Completions { shell } => completions::run(shell)?,
         }
         Ok(ExitCode::SUCCESS)
     }
-}
-
-fn variable_of(command: &clap::Command, flag: &str) -> Option<String> {
-    let own = command
-        .get_arguments()
-        .find(|argument| argument.get_long().is_some_and(|long| flag == format!("--{long}")));
-    let own = own.and_then(|argument| Some(argument.get_env()?.to_string_lossy().into_owned()));
-    own.or_else(|| command.get_subcommands().find_map(|command| variable_of(command, flag)))
 }
 
 /// The person at the command line, for the audit log.

@@ -15,11 +15,12 @@ pub struct Args {
 pub async fn run(connection: &Connection, args: Args) -> anyhow::Result<ExitCode> {
     let violations = verify(&connection.current().await?, args.retention.history).await?;
     for violation in &violations {
-        println!("{}: {}", violation.guarantee, terminal::plain(&violation.description));
+        let description = terminal::plain(&violation.description);
+        terminal::print(format!("{}: {description}", violation.guarantee))?;
     }
     if !violations.is_empty() {
         return Ok(ExitCode::FAILURE);
     }
-    println!("G1, G3 and G4 hold.");
+    terminal::print("G1, G3 and G4 hold.")?;
     Ok(ExitCode::SUCCESS)
 }

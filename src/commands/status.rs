@@ -1,0 +1,107 @@
+use std::process::ExitCode;
+use std::time::Duration;
+
+use outboxd_shared::input::setting;
+use outboxd_shared::outbox::stats::{DestinationStats, Stats, stats};
+
+use crate::connection::Connection;
+use crate::output::Format;
+use crate::terminal::{self, or_dash, span};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Exit 1 on failed deliveries, a backlog older than --max-age, or no live worker
+    #[arg(long)]
+    check: bool,
+    /// How long a delivery may wait
+    #[arg(long, value_name = "DURATION", default_value = "10m", requires = "check", value_parser = setting::duration)]
+    max_age: Duration,
+    #[command(flatten)]
+    format: Format,
+}
+
+pub async fn run(connection: &Connection, args: Args) -> anyhow::Result<ExitCode> {
+    let stats = stats(&connection.db().await?).await?;
+    args.format.print(&stats, |stats| {
+        let sections = [destinations(stats), reasons(stats), causes(stats), workers(stats)];
+        sections.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
+    })?;
+    let complaints = if args.check { complaints(&stats, args.max_age) } else { Vec::new() };
+    complaints.iter().for_each(|complaint| terminal::note(format!("outboxd: {complaint}")));
+    Ok(if complaints.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn complaints(stats: &Stats, max_age: Duration) -> Vec<String> {
+    let mut complaints = Vec::new();
+    if stats.workers.is_empty() {
+        complaints.push("no worker is running".into());
+    }
+    for DestinationStats { name, failed, oldest_waiting_seconds, .. } in &stats.destinations {
+        if *failed > 0 {
+            complaints
+                .push(format!("{name} has {}", super::deliveries::counted(*failed, "failed ")));
+        }
+        if let Some(age) = oldest_waiting_seconds.filter(|age| *age > max_age.as_secs() as i64) {
+            complaints.push(format!("{name} has a delivery that has waited {}", span(age)));
+        }
+    }
+    complaints
+}
+
+fn destinations(stats: &Stats) -> Option<String> {
+    if stats.destinations.is_empty() {
+        return Some(
+            "There are no destinations. Add one with `outboxd destinations create`.".into(),
+        );
+    }
+    let rows = stats.destinations.iter().map(|destination| {
+        let about = if destination.backlog_is_estimate { "about " } else { "" };
+        [
+            destination.name.clone(),
+            destination.health.to_string(),
+            format!("{about}{}", destination.backlog),
+            or_dash(destination.oldest_waiting_seconds.map(span)),
+            format!("{:.1}/s", destination.delivered_per_second),
+            or_dash(destination.seconds_to_drain.map(span)),
+            destination.failed.to_string(),
+        ]
+    });
+    let header = ["DESTINATION", "HEALTH", "BACKLOG", "OLDEST", "RATE", "DRAINS IN", "FAILED"];
+    Some(terminal::table(header, rows))
+}
+
+fn reasons(stats: &Stats) -> Option<String> {
+    let reason = |destination: &DestinationStats| {
+        Some([destination.name.clone(), destination.reason.clone()?])
+    };
+    let rows: Vec<_> = stats.destinations.iter().filter_map(reason).collect();
+    (!rows.is_empty()).then(|| terminal::table(["HELD UP", "REASON"], rows))
+}
+
+fn causes(stats: &Stats) -> Option<String> {
+    let rows = stats.destinations.iter().flat_map(|destination| {
+        destination.top_errors.iter().map(|cause| {
+            [
+                destination.name.clone(),
+                cause.error.clone(),
+                or_dash(cause.status),
+                cause.retrying.to_string(),
+                cause.failed.to_string(),
+            ]
+        })
+    });
+    let rows: Vec<_> = rows.collect();
+    let header = ["ERRORS AT", "LAST ERROR", "LAST STATUS", "RETRYING", "FAILED"];
+    (!rows.is_empty()).then(|| terminal::table(header, rows))
+}
+
+fn workers(stats: &Stats) -> Option<String> {
+    if stats.workers.is_empty() {
+        return Some("No worker is running. Start `outboxd worker` or `outboxd serve`.".into());
+    }
+    let rows = stats.workers.iter().map(|worker| {
+        let started = terminal::time(worker.started_at);
+        [worker.name.clone(), worker.version.clone(), worker.kinds.join(", "), started]
+    });
+    Some(terminal::table(["WORKER", "VERSION", "SENDS", "STARTED"], rows))
+}
