@@ -19,12 +19,14 @@
 //! `OUTBOXD_TEST_BINARY` picks another binary, and `OUTBOXD_POSTGRES_BIN` another PostgreSQL.
 
 mod app;
+mod browser;
 mod client;
 mod command;
 mod database;
 mod listener;
 mod mail;
 mod process;
+mod program;
 mod proxy;
 mod receiver;
 mod reply;
@@ -35,6 +37,7 @@ mod triggers;
 mod wait;
 
 pub use app::{App, order_of};
+pub use browser::Browser;
 pub use client::{Call, Client, Response, at_once, pluck, text};
 pub use command::{Outboxd, Output};
 pub use database::{Database, ROLES};
@@ -42,6 +45,7 @@ pub use mail::Mail;
 pub use nix::sys::signal::Signal;
 pub use outboxd_embedded::{Options as PostgresOptions, Postgres};
 pub use process::Process;
+pub use program::optional_program;
 pub use proxy::{DatabaseProxy, Fault};
 pub use receiver::{Receiver, Request};
 pub use reply::{Gate, Reply};
