@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::client::{Client, text};
+use crate::client::{Client, merged, text};
 use crate::database::Database;
 use crate::process::Process;
 use crate::receiver::Receiver;
@@ -81,9 +81,8 @@ impl App {
     /// Creates a webhook destination with a unique name. `settings` add to or replace its fields.
     pub async fn webhook(&self, receiver: &Receiver, settings: Value) -> Value {
         let name = format!("receiver-{}", uuid::Uuid::new_v4().simple());
-        let mut destination = json!({"name": name, "kind": "webhook", "url": receiver.url()});
-        destination.as_object_mut().unwrap().extend(settings.as_object().unwrap().clone());
-        self.admin.post("/v1/destinations", destination).await.expect(201)
+        let destination = json!({"name": name, "kind": "webhook", "url": receiver.url()});
+        self.admin.post("/v1/destinations", merged(destination, settings)).await.expect(201)
     }
 
     /// Waits until exactly `count` deliveries match a filter such as `state=failed`, and returns them.

@@ -88,7 +88,12 @@ impl Client {
         let mut cursor: Option<String> = None;
         loop {
             let joint = if path.contains('?') { '&' } else { '?' };
-            let query = cursor.map(|cursor| format!("{joint}cursor={cursor}")).unwrap_or_default();
+            let encode = |cursor: &str| {
+                url::form_urlencoded::byte_serialize(cursor.as_bytes()).collect::<String>()
+            };
+            let query = cursor
+                .map(|cursor| format!("{joint}cursor={}", encode(&cursor)))
+                .unwrap_or_default();
             let mut page = self.get(&format!("{path}{query}")).await.expect(200);
             items.append(page["data"].as_array_mut().expect("a list has `data`"));
             cursor = page["next_cursor"].as_str().map(str::to_owned);
@@ -101,7 +106,7 @@ impl Client {
 
 impl Call {
     pub fn header(self, name: &str, value: &str) -> Self {
-        Self(self.0.header(name, value))
+        Self(self.0.header(name, value.as_bytes()))
     }
 
     /// Sets `Idempotency-Key`.
@@ -197,6 +202,12 @@ pub async fn at_once(calls: impl IntoIterator<Item = Call>) -> Vec<Response> {
 /// One member of each item, as a JSON array: `pluck(&orders, "id")`.
 pub fn pluck(items: &[Value], member: &str) -> Value {
     items.iter().map(|item| item[member].clone()).collect()
+}
+
+/// An object with the members of `changes` added or replaced.
+pub fn merged(mut object: Value, changes: Value) -> Value {
+    object.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    object
 }
 
 /// The string in a JSON value: `text(&order["id"])`.

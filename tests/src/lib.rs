@@ -38,7 +38,7 @@ mod wait;
 
 pub use app::{App, order_of};
 pub use browser::Browser;
-pub use client::{Call, Client, Response, at_once, pluck, text};
+pub use client::{Call, Client, Response, at_once, merged, pluck, text};
 pub use command::{Outboxd, Output};
 pub use database::{Database, ROLES};
 pub use mail::Mail;

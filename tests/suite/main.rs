@@ -1,1 +1,13 @@
 //! The real binary against a real PostgreSQL, one module for each topic.
+
+mod cleanup;
+mod embedded;
+mod events;
+mod idempotency;
+mod keys;
+mod limits;
+mod orders;
+mod products;
+mod routes;
+mod startup;
+mod verify;

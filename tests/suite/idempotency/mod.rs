@@ -1,0 +1,4 @@
+//! G2: one key, one outcome.
+
+mod concurrency;
+mod rules;

@@ -1,0 +1,13 @@
+//! Orders, from the request to the last step.
+
+mod atomicity;
+mod contention;
+mod expiry;
+mod interruptions;
+mod life_cycle;
+mod listing;
+mod model;
+mod placing;
+mod storefront;
+mod tokens;
+mod validation;

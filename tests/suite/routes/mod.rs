@@ -1,0 +1,6 @@
+//! What holds for every route, from one table of them.
+
+mod description;
+mod idempotency;
+mod roles;
+mod table;
