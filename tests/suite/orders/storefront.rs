@@ -61,6 +61,10 @@ async fn past_the_rate_limit_new_orders_are_429_and_repeats_still_get_their_answ
     // The 429 was not stored: a process that has not seen this address takes the same key.
     let second = app.second_api().await;
     app.storefront.at(&second.url()).place(&[("mug", 1)]).key("third").await.expect(201);
+    assert!(
+        order(&app).key("third").await.is_replay(),
+        "the process at its limit finds that answer"
+    );
     assert_eq!(app.db.stock("mug").await, (10, 4));
 }
 
