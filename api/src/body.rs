@@ -13,6 +13,8 @@ use tokio::time::timeout;
 
 const PATIENCE: Duration = Duration::from_secs(10);
 const BYTES_AT_ONCE: usize = 32 * 1024 * 1024;
+/// A body this small costs no more than its connection does, so stalled uploads never turn it away.
+const UNCHARGED_BYTES: usize = 8 * 1024;
 
 /// Bytes of all the requests that are being served.
 pub struct BodyBudget(Arc<Semaphore>);
@@ -55,16 +57,10 @@ impl BodyBudget {
                 if body.bytes.len() + chunk.len() > limit {
                     return Err(too_large());
                 }
-                let share = self.0.clone().try_acquire_many_owned(chunk.len() as u32);
-                let share = share.map_err(|_| {
-                    Code::Overloaded
-                        .because("Too many requests are being served. Send it again shortly.")
-                })?;
-                match &mut body.share_of_budget {
-                    Some(held) => held.merge(share),
-                    none => *none = Some(share),
-                }
                 body.bytes.extend_from_slice(&chunk);
+                if body.bytes.len() > UNCHARGED_BYTES {
+                    self.charge(&mut body)?;
+                }
             }
             Ok(body)
         };
@@ -75,5 +71,18 @@ impl BodyBudget {
             ))
         };
         timeout(PATIENCE, reading).await.map_err(late)?
+    }
+
+    fn charge(&self, body: &mut Body) -> Result<(), Problem> {
+        let charged = body.share_of_budget.as_ref().map_or(0, OwnedSemaphorePermit::num_permits);
+        let share = self.0.clone().try_acquire_many_owned((body.bytes.len() - charged) as u32);
+        let share = share.map_err(|_| {
+            Code::Overloaded.because("Too many requests are being served. Send it again shortly.")
+        })?;
+        match &mut body.share_of_budget {
+            Some(held) => held.merge(share),
+            none => *none = Some(share),
+        }
+        Ok(())
     }
 }

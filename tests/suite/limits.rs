@@ -1,6 +1,6 @@
 //! Requests that are too large, too deep, too slow or not JSON.
 
-use outboxd_tests::{App, Call, json};
+use outboxd_tests::{App, Call, eventually, eventually_some, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 
@@ -94,6 +94,31 @@ async fn slow_clients_hold_up_nobody_and_are_sent_away() {
     for stream in slow {
         assert_eq!(status_of(stream).await, "408");
     }
+}
+
+#[tokio::test]
+async fn stalled_uploads_turn_away_large_bodies_but_not_an_ordinary_order() {
+    let app = App::with_mugs(&[]).await;
+    // Together they fill the 32 MiB that a process keeps for bodies.
+    let chunk = format!("40000\r\n{}\r\n", " ".repeat(0x40000));
+    let mut stalled = Vec::new();
+    for _ in 0..128 {
+        stalled.push(start_order(&app, "Transfer-Encoding: chunked", &chunk).await);
+        // A round trip, so that the upload has been read before the next, or the probe, competes with it.
+        app.anonymous.get("/readyz").await.expect(200);
+    }
+
+    // Not JSON, so it is 400 while there is room.
+    let large = || publish(&app, "x".repeat(32 * 1024));
+    let refusal = eventually_some("large bodies are turned away", async || {
+        large().try_send().await.ok().filter(|response| response.status != 400)
+    });
+
+    assert!(refusal.await.header("retry-after").is_some());
+    app.order(&[("mug", 1)]).await;
+    drop(stalled);
+    let has_room = async || large().try_send().await.is_ok_and(|response| response.status == 400);
+    eventually("there is room again", has_room).await;
 }
 
 #[tokio::test]
