@@ -4,13 +4,14 @@ rule_files: [alerts.yml]
 
 tests:
   - name: a healthy system with an empty paused destination and a few retries fires nothing
+    interval: 1m
     input_series:
-      - {series: 'outboxd_database_up{job="o"}', values: 1x60}
-      - {series: 'outboxd_workers{job="o"}', values: 1 0 2x58}
-      - {series: 'outboxd_backlog{job="o", destination="idle"}', values: 0x60}
-      - {series: 'outboxd_destination_paused{job="o", destination="idle"}', values: 1x60}
-      - {series: 'outboxd_failed_deliveries{job="o", destination="partner"}', values: 0x60}
-      - {series: 'outboxd_oldest_waiting_seconds{job="o", destination="partner"}', values: 600x60}
+      - {series: 'outboxd_database_up{job="o"}', values: 1+0x60}
+      - {series: 'outboxd_workers{job="o"}', values: 1 0 2+0x58}
+      - {series: 'outboxd_backlog{job="o", destination="idle"}', values: 0+0x60}
+      - {series: 'outboxd_destination_paused{job="o", destination="idle"}', values: 1+0x60}
+      - {series: 'outboxd_failed_deliveries{job="o", destination="partner"}', values: 0+0x60}
+      - {series: 'outboxd_oldest_waiting_seconds{job="o", destination="partner"}', values: 600+0x60}
       - {series: 'outboxd_attempts_total{job="o", destination="partner", outcome="delivered"}', values: 0+80x60}
       - {series: 'outboxd_attempts_total{job="o", destination="partner", outcome="retry"}', values: 0+20x60}
       - {series: 'outboxd_http_requests_total{job="o", route="/v1/orders", status="409"}', values: 0+200x60}
@@ -20,6 +21,7 @@ tests:
       - {expr: *firing, eval_time: 60m}
 
   - name: silence fires
+    interval: 1m
     promql_expr_test:
       - {expr: *firing, eval_time: 4m}
       - expr: *firing
@@ -27,10 +29,11 @@ tests:
         exp_samples: [{labels: '{alertname="OutboxdMetricsMissing"}', value: 1}]
 
   - name: one process without its database, no worker, and failing orders among healthy probes
+    interval: 1m
     input_series:
-      - {series: 'outboxd_database_up{job="o", instance="a"}', values: 1x10}
-      - {series: 'outboxd_database_up{job="o", instance="b"}', values: 0x10}
-      - {series: 'outboxd_workers{job="o", instance="a"}', values: 0x10}
+      - {series: 'outboxd_database_up{job="o", instance="a"}', values: 1+0x10}
+      - {series: 'outboxd_database_up{job="o", instance="b"}', values: 0+0x10}
+      - {series: 'outboxd_workers{job="o", instance="a"}', values: 0+0x10}
       - {series: 'outboxd_http_requests_total{job="o", route="/healthz", status="200"}', values: 0+1000x10}
       - {series: 'outboxd_http_requests_total{job="o", route="/v1/orders", status="503"}', values: 0+1x10}
     promql_expr_test:
@@ -42,13 +45,14 @@ tests:
           - {labels: '{alertname="OutboxdApiErrors"}', value: 1}
 
   - name: a wrong URL pages once, however many processes report it
+    interval: 1m
     input_series:
-      - {series: 'outboxd_database_up{job="o"}', values: 1x30}
-      - {series: 'outboxd_destination_down{job="o", instance="a", destination="partner"}', values: 1x30}
-      - {series: 'outboxd_destination_down{job="o", instance="b", destination="partner"}', values: 1x30}
-      - {series: 'outboxd_destination_paused{job="o", instance="a", destination="partner"}', values: 0x30}
+      - {series: 'outboxd_database_up{job="o"}', values: 1+0x30}
+      - {series: 'outboxd_destination_down{job="o", instance="a", destination="partner"}', values: 1+0x30}
+      - {series: 'outboxd_destination_down{job="o", instance="b", destination="partner"}', values: 1+0x30}
+      - {series: 'outboxd_destination_paused{job="o", instance="a", destination="partner"}', values: 0+0x30}
       - {series: 'outboxd_oldest_waiting_seconds{job="o", instance="a", destination="partner"}', values: 0+60x30}
-      - {series: 'outboxd_failed_deliveries{job="o", instance="a", destination="partner"}', values: 0x20 3x9}
+      - {series: 'outboxd_failed_deliveries{job="o", instance="a", destination="partner"}', values: 0+0x20 3+0x9}
       - {series: 'outboxd_attempts_total{job="o", destination="partner", outcome="retry"}', values: 0+12x30}
     promql_expr_test:
       - expr: *firing
@@ -62,15 +66,16 @@ tests:
           - {labels: '{alertname="OutboxdDeliveriesFailed", destination="partner"}', value: 1}
 
   - name: an old backlog pages, and a paused one only warns
+    interval: 1m
     input_series:
-      - {series: 'outboxd_database_up{job="o"}', values: 1x30}
+      - {series: 'outboxd_database_up{job="o"}', values: 1+0x30}
       - {series: 'outboxd_oldest_waiting_seconds{job="o", destination="slow"}', values: 0+60x30}
-      - {series: 'outboxd_destination_down{job="o", destination="slow"}', values: 0x30}
-      - {series: 'outboxd_destination_paused{job="o", destination="slow"}', values: 0x30}
+      - {series: 'outboxd_destination_down{job="o", destination="slow"}', values: 0+0x30}
+      - {series: 'outboxd_destination_paused{job="o", destination="slow"}', values: 0+0x30}
       - {series: 'outboxd_oldest_waiting_seconds{job="o", destination="resting"}', values: 0+60x30}
-      - {series: 'outboxd_destination_down{job="o", destination="resting"}', values: 0x30}
-      - {series: 'outboxd_destination_paused{job="o", destination="resting"}', values: 1x30}
-      - {series: 'outboxd_backlog{job="o", destination="resting"}', values: 7x30}
+      - {series: 'outboxd_destination_down{job="o", destination="resting"}', values: 0+0x30}
+      - {series: 'outboxd_destination_paused{job="o", destination="resting"}', values: 1+0x30}
+      - {series: 'outboxd_backlog{job="o", destination="resting"}', values: 7+0x30}
     promql_expr_test:
       - {expr: *firing, eval_time: 15m}
       - expr: *firing

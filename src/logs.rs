@@ -15,6 +15,8 @@ pub struct LogSettings {
         env = "OUTBOXD_LOG_LEVEL",
         value_name = "LEVEL",
         default_value = "info",
+        // The demo's page polls, and its request log would scroll the admin key away.
+        default_value_if("demo", "true", "warn"),
         global = true
     )]
     log_level: LevelFilter,

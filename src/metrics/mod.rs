@@ -1,17 +1,17 @@
 //! `/metrics` and `/healthz` of any role, on an address of their own.
 
+mod series;
+
 use std::net::SocketAddr;
 use std::time::Duration;
 
 use actix_web::{App, HttpResponse, HttpServer, web};
 use anyhow::Context;
-use metrics::gauge;
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
 use outboxd_shared::Db;
 use outboxd_shared::db::Database;
-use outboxd_shared::destinations::Health;
 use outboxd_shared::input::setting;
-use outboxd_shared::outbox::stats::{Stats, stats};
+use outboxd_shared::outbox::stats::stats;
 
 const SECONDS: &[f64] = &[
     0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 15.0, 60.0, 600.0,
@@ -23,7 +23,7 @@ const SECONDS: &[f64] = &[
 pub struct MetricsSettings {
     /// Where to serve /metrics and /healthz [default: off]
     #[arg(long, env = "OUTBOXD_METRICS_LISTEN", value_name = "ADDRESS", value_parser = setting::address)]
-    metrics_listen: Option<SocketAddr>,
+    pub metrics_listen: Option<SocketAddr>,
 }
 
 impl MetricsSettings {
@@ -31,6 +31,7 @@ impl MetricsSettings {
     pub fn serve(&self, database: &Database) -> anyhow::Result<()> {
         let Some(address) = self.metrics_listen else { return Ok(()) };
         let recorded = PrometheusBuilder::new().set_buckets(SECONDS)?.install_recorder()?;
+        series::start();
         tokio::spawn(fold_samples(recorded.clone()));
 
         let database = database.clone();
@@ -66,26 +67,9 @@ async fn scrape(db: web::Data<Db>, recorded: web::Data<PrometheusHandle>) -> Htt
         .ok();
     // A new recorder each time, so that a deleted destination leaves no gauge behind.
     let current = PrometheusBuilder::new().build_recorder();
-    metrics::with_local_recorder(&current, || {
-        gauge!("outboxd_database_up").set(u8::from(stats.is_some()));
-        stats.iter().for_each(set_gauges);
-    });
+    metrics::with_local_recorder(&current, || series::set_gauges(stats.as_ref()));
+    stats.iter().for_each(series::start_attempts);
     HttpResponse::Ok()
         .content_type("text/plain; version=0.0.4")
         .body(recorded.render() + &current.handle().render())
-}
-
-fn set_gauges(stats: &Stats) {
-    gauge!("outboxd_workers").set(stats.workers.len() as f64);
-    for destination in &stats.destinations {
-        let labels = [("destination", destination.name.clone())];
-        gauge!("outboxd_backlog", &labels).set(destination.backlog as f64);
-        gauge!("outboxd_oldest_waiting_seconds", &labels)
-            .set(destination.oldest_waiting_seconds.unwrap_or(0) as f64);
-        gauge!("outboxd_failed_deliveries", &labels).set(destination.failed as f64);
-        gauge!("outboxd_destination_down", &labels)
-            .set(u8::from(destination.health == Health::Down));
-        gauge!("outboxd_destination_paused", &labels)
-            .set(u8::from(destination.health == Health::Paused));
-    }
 }
