@@ -1,11 +1,13 @@
 //! The real binary against a real PostgreSQL, one module for each topic.
 
 mod cleanup;
+mod cli;
 mod embedded;
 mod events;
 mod idempotency;
 mod keys;
 mod limits;
+mod metrics;
 mod orders;
 mod products;
 mod routes;
