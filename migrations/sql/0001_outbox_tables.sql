@@ -16,6 +16,7 @@ CREATE TABLE outbox.destinations (
     deleted_at            timestamptz
 );
 CREATE UNIQUE INDEX destinations_name ON outbox.destinations (lower(name)) WHERE deleted_at IS NULL;
+CREATE INDEX destinations_deleted ON outbox.destinations (number) WHERE deleted_at IS NOT NULL;
 
 CREATE TABLE outbox.signing_secrets (
     destination int REFERENCES outbox.destinations,
@@ -49,8 +50,11 @@ CREATE TABLE outbox.gates (
     -- Set while retries scheduled before this time are still being made due.
     backoff_cleared_at   timestamptz,
     unreported_failures  int NOT NULL DEFAULT 0,
-    next_report_at       timestamptz NOT NULL DEFAULT now()
+    next_report_at       timestamptz NOT NULL DEFAULT now(),
+    -- On an ordered destination, no event beyond this one has ever been claimed.
+    claimed_up_to        bigint NOT NULL DEFAULT 0
 ) WITH (fillfactor = 50);
+CREATE INDEX gates_with_chores ON outbox.gates (destination) WHERE backoff_cleared_at IS NOT NULL OR unreported_failures > 0;
 
 CREATE TABLE outbox.events (
     seq          bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,

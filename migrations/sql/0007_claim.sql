@@ -9,25 +9,36 @@ CREATE FUNCTION outbox.claim(
 ) LANGUAGE plpgsql AS $$
 #variable_conflict use_column
 DECLARE
-    moment timestamptz := clock_timestamp();
-    scan   int := wanted;
-    round  record;
+    -- Parking a long run of one key must neither hold the gate for long nor keep other keys waiting. So
+    -- the scan widens up to this, and then makes one last pass from the far end of the run.
+    widest CONSTANT int := 4000;
+    moment      timestamptz := clock_timestamp();
+    scan        int := wanted;
+    from_newest boolean := false;
+    frontier    bigint := (SELECT claimed_up_to FROM outbox.gates WHERE destination = target);
+    round       record;
 BEGIN
     seqs := '{}'; attempt_counts := '{}'; tries := '{}';
-    -- Bounded, so that parking a long run of one key never holds the gate for long.
-    FOR pass IN 1..6 LOOP
-        WITH candidates AS MATERIALIZED (
+    LOOP
+        WITH oldest AS (
             SELECT ctid, event_seq, key_hash, payload_bytes FROM outbox.queue
-            WHERE destination = target AND state = 'pending' AND due_at <= moment
+            WHERE NOT from_newest AND destination = target AND state = 'pending' AND due_at <= moment
               AND (lease_until IS NULL OR lease_until <= moment) AND (tries = 0 OR NOT untried_only)
-            ORDER BY due_at LIMIT scan
-            FOR UPDATE SKIP LOCKED
+            ORDER BY due_at LIMIT scan FOR UPDATE SKIP LOCKED
+        ), newest AS (
+            SELECT ctid, event_seq, key_hash, payload_bytes FROM outbox.queue
+            WHERE from_newest AND destination = target AND state = 'pending' AND due_at <= moment
+              AND (lease_until IS NULL OR lease_until <= moment) AND (tries = 0 OR NOT untried_only)
+            ORDER BY due_at DESC LIMIT scan FOR UPDATE SKIP LOCKED
+        ), candidates AS MATERIALIZED (
+            TABLE oldest UNION ALL TABLE newest
         ), judged AS MATERIALIZED (
             -- A blocker is an earlier row of the key, or a later one that is being sent because this
             -- one committed late or was replayed. Only the first kind will wake a parked row.
+            -- Without the frontier, looking for the second kind would read the key's whole backlog.
             SELECT c.*, CASE WHEN ordered THEN (
                 SELECT b.event_seq FROM outbox.queue b
-                WHERE b.key_hash = c.key_hash AND b.state <> 'held'
+                WHERE b.key_hash = c.key_hash AND b.state <> 'held' AND b.event_seq <= greatest(c.event_seq, frontier)
                   AND (b.event_seq < c.event_seq OR b.lease_until > moment)
                 ORDER BY b.event_seq LIMIT 1) END AS blocker
             FROM candidates c
@@ -44,8 +55,15 @@ BEGIN
             RETURNING event_seq, attempt_count, tries, payload_bytes
         )
         SELECT array_agg(event_seq) AS seqs, array_agg(attempt_count) AS attempt_counts, array_agg(tries) AS tries,
-               count(*) AS taken, coalesce(sum(payload_bytes), 0) AS bytes, (SELECT count(*) FROM candidates) AS scanned
+               count(*) AS taken, coalesce(sum(payload_bytes), 0) AS bytes, max(event_seq) AS last,
+               (SELECT count(*) FROM candidates) AS scanned
         INTO round FROM leased;
+
+        IF ordered AND round.last > frontier THEN
+            -- With room to spare, so that few claims write it.
+            frontier := round.last + 1000;
+            UPDATE outbox.gates SET claimed_up_to = frontier WHERE destination = target;
+        END IF;
 
         seqs := seqs || round.seqs;
         attempt_counts := attempt_counts || round.attempt_counts;
@@ -53,7 +71,8 @@ BEGIN
         wanted := wanted - round.taken;
         bytes := bytes - round.bytes;
         more := round.scanned = scan OR wanted = 0 OR bytes <= 0;
-        EXIT WHEN NOT more OR wanted = 0 OR bytes <= 0;
-        scan := least(scan * 8, 4000);
+        EXIT WHEN NOT more OR wanted = 0 OR bytes <= 0 OR from_newest;
+        from_newest := scan = widest;
+        scan := least(scan * 8, widest);
     END LOOP;
 END $$;
