@@ -13,7 +13,8 @@ END $$;
 
 CREATE FUNCTION outbox.discard(target int, seqs bigint[]) RETURNS int LANGUAGE plpgsql AS $$
 DECLARE
-    freed bigint[];
+    freed     bigint[];
+    discarded int;
 BEGIN
     WITH gone AS (
         DELETE FROM outbox.queue
@@ -28,9 +29,10 @@ BEGIN
                last_attempt_at, last_duration_ms, last_status, last_error, last_response
         FROM gone
     )
-    SELECT coalesce(array_agg(key_hash), '{}') INTO freed FROM gone;
+    -- A held row frees nothing: whatever held it holds the later ones too.
+    SELECT array_agg(key_hash) FILTER (WHERE state <> 'held'), count(*) INTO freed, discarded FROM gone;
     PERFORM outbox.wake_next(freed);
-    RETURN cardinality(freed);
+    RETURN discarded;
 END $$;
 
 -- One batch of a deleted destination's queue. Rows that are being sent get their outcome first.
