@@ -15,6 +15,8 @@ CREATE TYPE outbox.outcome AS (
     event_seq   bigint,
     token       bigint,
     attempt     int,
+    -- Of the settings that the attempt used.
+    version     int,
     verdict     outbox.verdict,
     retry_in_ms bigint,
     -- How long ago the attempt began: the worker's own clock is never stored.
@@ -69,7 +71,9 @@ BEGIN
         WITH staying AS (
             UPDATE outbox.queue q
             SET state = CASE WHEN o.verdict IN ('exhausted', 'rejected') THEN 'failed' ELSE q.state END,
-                due_at = moment + o.retry_in_ms * interval '1 ms',
+                -- A failure under settings that have changed meanwhile earns no backoff.
+                due_at = CASE WHEN o.version < (SELECT d.version FROM outbox.destinations d WHERE d.number = target)
+                              THEN moment ELSE moment + o.retry_in_ms * interval '1 ms' END,
                 tries = CASE o.verdict WHEN 'delivered' THEN 0 WHEN 'gone' THEN q.tries ELSE q.tries + 1 END,
                 lease_token = NULL, lease_until = NULL, resend = false, attempt_count = o.attempt,
                 last_attempt_at = moment - o.age_ms * interval '1 ms', last_duration_ms = o.duration_ms,

@@ -34,6 +34,7 @@ pub struct Outcome {
     pub event_seq: i64,
     pub token: i64,
     pub attempt: i32,
+    pub version: i32,
     pub verdict: Verdict,
     pub retry_in_ms: i64,
     pub age_ms: i32,

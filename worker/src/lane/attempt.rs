@@ -24,6 +24,7 @@ pub struct Finished {
     pub verdict: Verdict,
     pub ended_at: Instant,
     attempt: i32,
+    version: i32,
     retry_in: Duration,
     began_at: Instant,
     sent: Sent,
@@ -74,7 +75,9 @@ impl Courier {
             }
         };
         let (lease, attempt, ended_at) = (claim.lease, claim.attempt, Instant::now());
-        let finished = Finished { lease, verdict, ended_at, attempt, retry_in, began_at, sent };
+        let version = self.version();
+        let finished =
+            Finished { lease, verdict, ended_at, attempt, version, retry_in, began_at, sent };
         self.observe(&claim, &finished);
         finished
     }
@@ -112,6 +115,7 @@ impl Finished {
             event_seq: self.lease.event_seq,
             token: self.lease.token,
             attempt: self.attempt,
+            version: self.version,
             verdict: self.verdict,
             retry_in_ms: self.retry_in.as_millis() as i64,
             age_ms: milliseconds(now - self.began_at),
