@@ -24,6 +24,9 @@ use crate::trouble::Trouble;
 const RECORD_WITHIN: Duration = Duration::from_millis(10);
 /// A lane that holds anything comes by this often, to renew leases and notice changes.
 const CHECK_IN_EVERY: Duration = Duration::from_secs(1);
+/// See `Lane::wake_gap`.
+const WHEN_RATE_LIMITED: Duration = Duration::from_millis(100);
+const WHEN_UNHEALTHY: Duration = Duration::from_millis(250);
 const AFTER_FAILURE: Duration = Duration::from_millis(250);
 /// Ending closes the connections that the lane has kept.
 const END_AFTER_IDLE: Duration = Duration::from_secs(60);
@@ -33,9 +36,10 @@ struct Lane {
     destination: i32,
     holdings: Holdings,
     pace: Pace,
+    health: Health,
     /// When there may be something to claim.
     claimable_at: Option<Instant>,
-    /// Something may have changed that the lane should see even if it has no room.
+    /// A poll or the doorbell has named this destination since the last exchange began.
     woken: bool,
     exchanged_at: Instant,
     not_before: Instant,
@@ -51,7 +55,8 @@ pub async fn run(context: Rc<Context>, destination: i32, wake: Rc<Notify>) {
         destination,
         holdings: Holdings::new(courier),
         pace: Pace::new(now),
-        claimable_at: None,
+        health: Health::Healthy,
+        claimable_at: Some(now),
         woken: true,
         exchanged_at: now,
         not_before: now,
@@ -107,7 +112,8 @@ impl Lane {
         let holdings = &self.holdings;
         let has_room = self.room(now) > self.pace.read_ahead(now) / 2;
         let reasons = [
-            (self.woken || holdings.has_released()).then_some(now),
+            holdings.has_released().then_some(now),
+            self.woken.then(|| self.exchanged_at + self.wake_gap(has_room)),
             self.claimable_at.filter(|_| has_room),
             holdings
                 .first_finished_at()
@@ -115,6 +121,24 @@ impl Lane {
             (!holdings.is_empty()).then_some(self.exchanged_at + CHECK_IN_EVERY),
         ];
         reasons.into_iter().flatten().min()
+    }
+
+    /// How soon after one exchange a wake-up may cause another. Under traffic they come hundreds of times
+    /// a second, and a lane that cannot act on them would take the connections from those that can.
+    fn wake_gap(&self, has_room: bool) -> Duration {
+        if !has_room {
+            CHECK_IN_EVERY
+        } else if self.health != Health::Healthy {
+            WHEN_UNHEALTHY
+        } else if self.is_rate_limited() {
+            WHEN_RATE_LIMITED
+        } else {
+            Duration::ZERO
+        }
+    }
+
+    fn is_rate_limited(&self) -> bool {
+        self.holdings.courier().options().rate_per_second.is_some()
     }
 
     /// How many more deliveries the lane should hold.
@@ -135,8 +159,7 @@ impl Lane {
         self.woken = false;
         let handover = self.holdings.hand_over(began);
         // Slots under a rate limit are for sending now, not for a queue in memory.
-        let limited = self.holdings.courier().options().rate_per_second.is_some();
-        self.pace.observe(if limited { 0 } else { handover.delivered() }, began);
+        self.pace.observe(if self.is_rate_limited() { 0 } else { handover.delivered() }, began);
         let outcomes = handover.outcomes(began);
         let report = Report {
             destination: self.destination,
@@ -159,7 +182,8 @@ impl Lane {
         // An exchange that asked for nothing has learnt nothing of what is due.
         let next = reply.next_in.map(|wait| self.exchanged_at + wait);
         self.claimable_at = if report.wanted == 0 { Some(self.exchanged_at) } else { next };
-        if reply.health != Health::Healthy {
+        self.health = reply.health;
+        if self.health != Health::Healthy {
             self.holdings.release_waiting();
         }
         if reply.version != self.holdings.courier().version() {
