@@ -2,6 +2,7 @@
 //!
 //! A kind of destination is one module with `Settings` and a `Sender`, named in `kind.rs`.
 
+mod causes;
 mod controls;
 mod definition;
 mod edit;

@@ -23,7 +23,10 @@ checked_text! {
 }
 
 /// The templates of one destination, named for their fields: `html` escapes HTML and `body` is JSON.
-pub(super) struct Templates(Environment<'static>);
+pub(super) struct Templates {
+    environment: Environment<'static>,
+    turn: tokio::sync::Mutex<()>,
+}
 
 impl Templates {
     pub fn compile<'a>(
@@ -52,7 +55,14 @@ impl Templates {
                 })?;
             }
         }
-        Ok(Self(environment))
+        Ok(Self { environment, turn: Default::default() })
+    }
+
+    /// Await this before rendering a message. It lets the thread's other work run between one message and
+    /// the next, or a thousand costly ones, claimed together, would stop every other destination.
+    pub async fn take_turn(&self) {
+        let _turn = self.turn.lock().await;
+        tokio::task::yield_now().await;
     }
 
     pub fn context(message: &Message) -> Result<Value, String> {
@@ -62,7 +72,7 @@ impl Templates {
 
     pub fn render(&self, field: &str, context: &Value) -> Result<String, String> {
         let mut output = Bounded(Vec::new());
-        let template = self.0.get_template(field).map_err(|error| error.to_string())?;
+        let template = self.environment.get_template(field).map_err(|error| error.to_string())?;
         template.render_captured_to(context.clone(), &mut output).map_err(|error| {
             match error.kind() {
                 ErrorKind::WriteFailure => {
@@ -210,6 +220,27 @@ mod tests {
         assert!(render("text", loops, json!({})).unwrap_err().contains("too much work"));
         let output = "{% for a in range(100) %}{{ data }}{% endfor %}";
         assert!(render("text", output, json!("x".repeat(100_000))).is_err());
+    }
+
+    #[test]
+    fn memory_is_bounded() {
+        let doubling = |operation: &str| {
+            format!(
+                "{{% set n = namespace(s=data) %}}{{% for _ in range(64) %}}{{% set n.s = {operation} %}}{{% endfor %}}"
+            )
+        };
+        for source in [
+            doubling("n.s ~ n.s"),
+            doubling("[n.s, n.s] | join"),
+            doubling("n.s | replace('x', 'xx')"),
+            "{% set s = 'x' * 99999999 %}".into(),
+            "{{ ([data] * 99999999) | list | length }}".into(),
+            "{{ data | indent(99999999999, true) | length }}".into(),
+            "{{ '%99999999999s' | format(data) | length }}".into(),
+        ] {
+            let refusal = render("text", &source, json!("x")).expect_err(&source);
+            assert!(refusal.contains("too much work"), "{source}: {refusal}");
+        }
     }
 
     #[test]

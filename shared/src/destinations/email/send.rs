@@ -11,6 +11,7 @@ use tokio::time::timeout;
 
 use super::compose::Rendered;
 use super::{EmailSettings, SmtpServer};
+use crate::destinations::causes::is_about_tls;
 use crate::destinations::template::Templates;
 use crate::destinations::{Message, Response, Sent, Transports};
 
@@ -45,6 +46,7 @@ impl Sender {
         let Some(server) = &self.server else {
             return Sent::failed("smtp", "OUTBOXD_SMTP_URL is not set");
         };
+        self.templates.take_turn().await;
         match self.settings.render(&self.templates, message).and_then(Rendered::into_email) {
             // lettre's own timeout covers only connecting.
             Ok(email) => timeout(limit, self.transmit(server, &email))
@@ -123,7 +125,8 @@ fn failure(error: &smtp::Error, about_the_message: bool) -> Sent {
         && !status.is_some_and(|status| LOGIN_STATUSES.contains(&status));
     let class = match status {
         Some(_) => "status",
-        None if error.is_tls() => "tls",
+        // lettre's `is_tls` covers neither a failed handshake nor a server without STARTTLS.
+        None if is_about_tls(error) || error.to_string().contains("STARTTLS") => "tls",
         None if about_the_message => "network",
         None => "connect",
     };

@@ -1,4 +1,3 @@
-use std::error::Error;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, ensure};
@@ -13,6 +12,7 @@ use super::guard::Forbidden;
 use super::mask::{MASK, split_secrets};
 use super::signature::Signer;
 use super::{AddressGuard, SigningSecret, WebhookSettings};
+use crate::destinations::causes::{causes, is_about_tls};
 use crate::destinations::template::Templates;
 use crate::destinations::{Message, Response, Sent, Transports};
 
@@ -100,6 +100,9 @@ impl Sender {
         if let Some(forbidden) = &self.forbidden {
             return Sent::failed("forbidden_address", &forbidden.to_string());
         }
+        if let Some(templates) = &self.templates {
+            templates.take_turn().await;
+        }
         let body = match self.body(message) {
             Ok(body) => body,
             Err(reason) => return Sent::unrenderable(&reason),
@@ -172,11 +175,10 @@ impl Sender {
     }
 
     fn explain(&self, error: &reqwest::Error) -> Sent {
-        let causes: Vec<_> =
-            std::iter::successors(Some(error as &dyn Error), |error| next_cause(*error)).collect();
+        let causes: Vec<_> = causes(error).collect();
         let class = if causes.iter().any(|cause| cause.is::<Forbidden>()) {
             "forbidden_address"
-        } else if causes.iter().any(|cause| cause.is::<rustls::Error>()) {
+        } else if is_about_tls(error) {
             "tls"
         } else if causes.iter().any(|cause| cause.to_string().starts_with("dns error")) {
             "dns"
@@ -190,14 +192,6 @@ impl Sender {
 
     fn scrub(&self, text: &str) -> String {
         self.secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASK))
-    }
-}
-
-/// `io::Error::source` skips the error that it wraps.
-fn next_cause<'a>(error: &'a (dyn Error + 'static)) -> Option<&'a (dyn Error + 'static)> {
-    match error.downcast_ref::<std::io::Error>().and_then(std::io::Error::get_ref) {
-        Some(wrapped) => Some(wrapped),
-        None => error.source(),
     }
 }
 
