@@ -2,6 +2,7 @@
 
 mod cleanup;
 mod cli;
+mod delivery;
 mod embedded;
 mod events;
 mod idempotency;
