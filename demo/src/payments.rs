@@ -1,0 +1,30 @@
+//! Stands in for a payment provider, and for the shop's handler of its callback.
+
+use actix_web::error::ErrorBadGateway;
+use actix_web::http::StatusCode;
+use actix_web::web::{Data, Json};
+use reqwest::Method;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+use crate::Demo;
+
+#[derive(Deserialize)]
+pub struct Payment {
+    order: Uuid,
+    amount: i64,
+}
+
+/// Passes the API's answer on. A real handler would refund after a 409.
+pub async fn pay(
+    demo: Data<Demo>,
+    payment: Json<Payment>,
+) -> actix_web::Result<(Json<Value>, StatusCode)> {
+    let path = format!("/v1/orders/{}/confirm", payment.order);
+    let paid = json!({ "expected_total": payment.amount });
+    let answer = demo.shop()?.backend.send(Method::POST, &path, paid).await;
+    let answer = answer.map_err(ErrorBadGateway)?;
+    let status = StatusCode::from_u16(answer.status().as_u16()).map_err(ErrorBadGateway)?;
+    Ok((Json(answer.json().await.map_err(ErrorBadGateway)?), status))
+}
