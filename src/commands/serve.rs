@@ -51,6 +51,10 @@ async fn serve_demo(mut args: Args) -> anyhow::Result<()> {
         args.api.listen.ip().is_loopback(),
         "the demo hands its keys to any visitor, so it listens on loopback only: set OUTBOXD_LISTEN to an address such as 127.0.0.1:8080"
     );
+    ensure!(
+        args.metrics.metrics_listen.is_none_or(|address| address.ip().is_loopback()),
+        "the demo listens on loopback only: unset OUTBOXD_METRICS_LISTEN, or set it to an address such as 127.0.0.1:9090"
+    );
     let demo = Demo::start().await?;
     demo.redirect(&mut args.transports, args.api.listen.ip());
     let postgres = Postgres::throwaway().await?;
@@ -79,9 +83,10 @@ async fn serve(database: &Database, args: &Args, demo: Option<&Demo>) -> anyhow:
         api.server.await
     };
     let working = async {
-        let welcomed = welcome(database, api.address, demo).await;
+        let welcomed = Box::pin(welcome(database, api.address, demo)).await;
         if welcomed.is_ok() {
-            outboxd_worker::run(database, for_worker, &args.jobs, shutdown.clone()).await;
+            // Boxed, since a debug build copies this large future into every caller's stack frame.
+            Box::pin(outboxd_worker::run(database, for_worker, &args.jobs, shutdown.clone())).await;
         }
         shutdown.cancel();
         welcomed

@@ -3,8 +3,10 @@
 mod cleanup;
 mod cli;
 mod delivery;
+mod demo;
 mod embedded;
 mod events;
+mod examples;
 mod idempotency;
 mod keys;
 mod limits;
