@@ -25,12 +25,12 @@ impl<'a> Document<'a> {
             return Err(Code::InvalidField.because("The body must be a JSON object."));
         }
         let mut canonical = Vec::with_capacity(body.len());
-        write_canonical(raw, 1, &mut canonical)?;
+        write_canonical(raw.get(), 1, &mut canonical)?;
         Ok(Self { raw, canonical })
     }
 
     pub fn read<T: Deserialize<'a>>(&self) -> Result<T, Problem> {
-        super::deserialize(&mut serde_json::Deserializer::from_str(self.raw.get()))
+        super::deserialize(super::strict::Strict(self.raw))
     }
 
     /// The same bytes for documents that differ only in spacing, member order or string escapes.
@@ -43,40 +43,56 @@ fn malformed(error: serde_json::Error) -> Problem {
     Code::MalformedJson.because(format!("The body is not valid JSON in UTF-8: {error}."))
 }
 
-/// Works on raw text, where `serde_json::Value` would round long numbers until two requests looked alike.
-fn write_canonical(value: &RawValue, depth: usize, out: &mut Vec<u8>) -> Result<(), Problem> {
-    let text = value.get();
-    let write_string =
-        |string: &str, out: &mut Vec<u8>| serde_json::to_writer(out, string).map_err(malformed);
-    match text.as_bytes()[0] {
+/// Writes the value that `text` starts with, and returns the text from the next value or closing bracket on.
+///
+/// This walks the text, which is known to be JSON, by itself. `serde_json::Value` would round long numbers until
+/// two requests looked alike, and `RawValue` would parse the innermost values again at each level.
+fn write_canonical<'t>(text: &'t str, depth: usize, out: &mut Vec<u8>) -> Result<&'t str, Problem> {
+    let rest = match text.as_bytes()[0] {
         b'{' | b'[' if depth > MAX_NESTING => {
             return Err(Code::InvalidField
                 .because(format!("JSON may be nested at most {MAX_NESTING} deep.")));
         }
         b'{' => {
+            let (mut members, mut rest) = (BTreeMap::new(), text[1..].trim_ascii_start());
+            while !rest.starts_with('}') {
+                let (mut name, mut value) = (Vec::new(), Vec::new());
+                rest = write_canonical(rest, depth, &mut name)?;
+                rest = write_canonical(rest, depth + 1, &mut value)?;
+                members.insert(name, value);
+            }
             out.push(b'{');
-            for (name, member) in
-                serde_json::from_str::<BTreeMap<String, &RawValue>>(text).map_err(malformed)?
-            {
-                write_string(&name, out)?;
-                write_canonical(member, depth + 1, out)?;
+            for (name, value) in members {
+                out.extend(name);
+                out.extend(value);
             }
             out.push(b'}');
+            &rest[1..]
         }
         b'[' => {
+            let mut rest = text[1..].trim_ascii_start();
             out.push(b'[');
-            for item in serde_json::from_str::<Vec<&RawValue>>(text).map_err(malformed)? {
-                write_canonical(item, depth + 1, out)?;
+            while !rest.starts_with(']') {
+                rest = write_canonical(rest, depth + 1, out)?;
             }
             out.push(b']');
+            &rest[1..]
         }
-        b'"' if text.contains('\\') => {
-            write_string(&serde_json::from_str::<String>(text).map_err(malformed)?, out)?
+        b'"' => {
+            let mut strings = serde_json::Deserializer::from_str(text).into_iter::<String>();
+            let string = strings.next().transpose().map_err(malformed)?;
+            serde_json::to_writer(&mut *out, &string).map_err(malformed)?;
+            &text[strings.byte_offset()..]
         }
-        _ => out.extend_from_slice(text.as_bytes()),
-    }
+        _ => {
+            let (scalar, rest) = text.split_at(text.find([',', ']', '}']).unwrap_or(text.len()));
+            out.extend_from_slice(scalar.trim_ascii_end().as_bytes());
+            rest
+        }
+    };
     out.push(b',');
-    Ok(())
+    let rest = rest.trim_ascii_start();
+    Ok(rest.strip_prefix([',', ':']).unwrap_or(rest).trim_ascii_start())
 }
 
 /// Any JSON object of up to 16 KiB. Its values are kept exactly as they were sent.
@@ -97,7 +113,8 @@ impl JsonObject {
             .iter()
             .map(|(name, value)| name.len() + value.get().len() + r#""":,"#.len())
             .sum();
-        if bytes > Self::MAX_BYTES {
+        // Two braces, and one comma fewer than there are members.
+        if bytes + 1 > Self::MAX_BYTES {
             Err(format!("must be at most {} bytes", Self::MAX_BYTES))
         } else {
             Ok(Self(members))
@@ -125,6 +142,24 @@ mod tests {
             canonical(r#"{"a":[1,"é"],"b":null}"#),
             canonical("\u{feff}{ \"b\": null,\r\n \"a\": [1, \"\\u00e9\"] }")
         );
+    }
+
+    #[test]
+    fn punctuation_inside_strings_and_empty_values_are_walked_over() {
+        assert_eq!(
+            canonical(r#"{"}\"":["],:",{},[],"",-1.5e3],"":{"a":true}}"#),
+            canonical(r#" { "" : { "a" : true } , "}\"" : [ "],:" , { } , [ ] , "" , -1.5e3 ] } "#)
+        );
+        assert_ne!(canonical(r#"{"a":[[],1]}"#), canonical(r#"{"a":[[1]]}"#));
+    }
+
+    #[test]
+    fn an_object_may_fill_its_limit_to_the_byte() {
+        let of_size = |bytes: usize| {
+            serde_json::from_str::<JsonObject>(&format!(r#"{{"a":"{}"}}"#, "x".repeat(bytes - 8)))
+        };
+        assert!(of_size(JsonObject::MAX_BYTES).is_ok());
+        assert!(of_size(JsonObject::MAX_BYTES + 1).is_err());
     }
 
     #[test]
