@@ -15,6 +15,7 @@ use utoipa::ToSchema;
 use utoipa::openapi::{RefOr, Schema};
 
 use crate::auth::Caller;
+use crate::body::Body;
 use crate::call::Call;
 use crate::state::State;
 
@@ -99,8 +100,8 @@ impl Route {
         Self { key_use: KeyUse::Required, ..self }
     }
 
-    pub fn takes<Body: ToSchema>(self) -> Self {
-        Self { body: Some(describe::<Body>), ..self }
+    pub fn takes<T: ToSchema>(self) -> Self {
+        Self { body: Some(describe::<T>), ..self }
     }
 
     pub fn up_to(self, body_limit: usize) -> Self {
@@ -132,8 +133,30 @@ impl Route {
     ) -> Result<Answer> {
         let caller = state.known_keys.authenticate(&request, &state.db).await?;
         self.admit(&caller, &request)?;
-        let body = state.process.body_budget.read(&request, payload, self.body_limit).await?;
+        self.check_query(request.query_string())?;
+        let body = match self.reads_body() {
+            true => state.process.body_budget.read(&request, payload, self.body_limit).await?,
+            false => Body::default(),
+        };
         (self.handler)(Call { state, route: self.clone(), caller, request, body }).await
+    }
+
+    /// Passing over `?dry_run=true` would do for real what was meant as a trial, and passing over `?email=`
+    /// would list everybody's orders.
+    fn check_query(&self, query: &str) -> Result<(), Problem> {
+        for (name, value) in url::form_urlencoded::parse(query.as_bytes()) {
+            if self.query.is_none() && !self.is_list {
+                return Err(Problem::invalid(name, "is not known: this route takes no query"));
+            }
+            if value.trim().is_empty() && name != "cursor" {
+                return Err(Problem::invalid(name, "must not be empty"));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn reads_body(&self) -> bool {
+        !matches!(self.method, Method::GET | Method::DELETE)
     }
 
     fn admit(&self, caller: &Caller, request: &HttpRequest) -> Result<(), Problem> {

@@ -77,6 +77,7 @@ pub struct Problem {
     pub detail: String,
     /// The path of the field at fault, such as `lines[0].quantity`.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub field: Option<String>,
 }
 

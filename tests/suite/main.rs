@@ -11,6 +11,7 @@ mod idempotency;
 mod keys;
 mod limits;
 mod metrics;
+mod openapi;
 mod orders;
 mod products;
 mod routes;

@@ -13,7 +13,6 @@ use crate::route::Route;
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct BulkChange {
-    /// `state` is required.
     filter: DeliveryFilter,
     /// Only count.
     #[serde(default)]

@@ -14,11 +14,9 @@ use crate::route::Route;
 /// Room for four templates and fifty headers.
 const DEFINITION_LIMIT: usize = 1024 * 1024;
 
-/// Any fields of a destination but `kind` and `ordered`. `retry` and `headers` change member by member, and
-/// null restores a default or removes a header.
-#[derive(Deserialize, ToSchema)]
-#[schema(value_type = Object)]
-struct DestinationPatch(Map<String, Value>);
+/// The description fills in its fields, from those of each kind.
+#[derive(ToSchema)]
+struct DestinationPatch {}
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -105,7 +103,7 @@ async fn get(call: Call) -> Result<Answer> {
 }
 
 async fn update(call: Call) -> Result<Answer> {
-    let (DestinationPatch(patch), id) = (call.read()?.request, call.id("destination")?);
+    let (patch, id) = (call.read::<Map<String, Value>>()?.request, call.id("destination")?);
     let transports = &call.state.process.transports;
     call.once(None, async |transaction| {
         Ok(Answer::new(

@@ -106,6 +106,7 @@ impl Options {
 }
 
 #[derive(Clone, Serialize, ToSchema)]
+#[schema(as = NewDestination)]
 pub struct Definition {
     #[serde(flatten)]
     pub options: Options,

@@ -32,6 +32,7 @@ pub struct Destination {
     pub updated_at: DateTime<Utc>,
     /// The signing secret, shown on create and rotate only.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub secret: Option<String>,
 }
 

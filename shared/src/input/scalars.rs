@@ -29,6 +29,7 @@ macro_rules! bounded {
             fn schema() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
                 utoipa::openapi::ObjectBuilder::new()
                     .schema_type(utoipa::openapi::Type::Integer)
+                    .format(Some(utoipa::openapi::SchemaFormat::KnownFormat(utoipa::openapi::KnownFormat::Int64)))
                     .description(Some(concat!($($doc),*).trim()))
                     .minimum(Some(*Self::RANGE.start()))
                     .maximum(Some(*Self::RANGE.end()))
@@ -97,9 +98,10 @@ macro_rules! checked_text {
     )*};
 }
 
-/// An enum that is written as one word, and read in any letter case.
+/// An enum that is written as one word, and read in any letter case. The word is a `tt` because utoipa
+/// silently passes over a `literal`.
 macro_rules! keywords {
-    ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $word:literal),* $(,)? }) => {
+    ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $word:tt),* $(,)? }) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, utoipa::ToSchema)]
         $(#[$meta])*
         pub enum $name { $($(#[$variant_meta])* #[serde(rename = $word)] $variant),* }

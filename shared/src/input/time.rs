@@ -7,6 +7,7 @@ use utoipa::ToSchema;
 /// A time with its zone, such as `2027-01-02T15:04:05Z`.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(try_from = "String")]
+#[schema(value_type = String, format = DateTime)]
 pub struct Moment(pub DateTime<Utc>);
 
 /// A time with its zone, a date (midnight UTC) or an age such as `2h`.

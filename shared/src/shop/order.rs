@@ -37,7 +37,7 @@ checked_text! {
 }
 
 bounded! {
-    /// Whole minor units, such as cents. A discount is negative.
+    /// Whole minor units, such as cents.
     Amount: -i64::MAX..=i64::MAX
 }
 
@@ -53,6 +53,7 @@ pub struct Customer {
 #[serde(deny_unknown_fields)]
 pub struct Charge {
     pub label: ChargeLabel,
+    /// A discount is negative.
     pub amount: Amount,
 }
 

@@ -51,9 +51,11 @@ pub struct Product {
     pub available: i64,
     /// Not shown to the storefront role.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub on_hand: Option<i64>,
     /// Not shown to the storefront role.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
     pub reserved: Option<i64>,
 }
 
