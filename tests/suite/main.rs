@@ -2,6 +2,7 @@
 
 mod cleanup;
 mod cli;
+mod console;
 mod delivery;
 mod demo;
 mod embedded;

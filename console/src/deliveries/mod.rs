@@ -1,0 +1,84 @@
+//! Finding deliveries, and looking into one.
+
+mod change;
+
+use askama::Template;
+use outboxd_shared::outbox::deliveries::{self, Action, Delivery, DeliveryDetail, DeliveryState};
+use outboxd_shared::outbox::stats::{self, DestinationStats};
+use outboxd_shared::page::Page;
+
+pub use change::{ask, change, change_all};
+
+use crate::destinations::Names;
+use crate::format::{Number, Time};
+use crate::web::{Refusal, Result, Visit};
+
+#[derive(Template)]
+#[template(path = "deliveries/list.html")]
+struct List<'a> {
+    visit: &'a Visit,
+    names: Names,
+    state: Option<DeliveryState>,
+    found: Result<Page<Delivery>>,
+}
+
+#[derive(Template)]
+#[template(path = "deliveries/show.html")]
+struct Show<'a> {
+    visit: &'a Visit,
+    detail: &'a DeliveryDetail,
+    delivery: &'a Delivery,
+    /// The earlier delivery of its key that it waits for.
+    ahead: Option<Delivery>,
+    /// Its destination, if that is sending nothing or next to nothing.
+    stopped: Option<DestinationStats>,
+}
+
+fn allows(action: Action, state: Option<DeliveryState>) -> bool {
+    state.is_some_and(|state| action.states().contains(&state))
+}
+
+impl List<'_> {
+    fn bulk_actions(&self) -> Vec<Action> {
+        Action::ALL.iter().copied().filter(|&action| allows(action, self.state)).collect()
+    }
+
+    fn bulk_link(&self, action: &Action) -> String {
+        self.visit.filter().link(&format!("/console/deliveries/{action}"))
+    }
+}
+
+impl Show<'_> {
+    fn can_replay(&self) -> bool {
+        allows(Action::Replay, Some(self.delivery.state))
+    }
+
+    fn can_discard(&self) -> bool {
+        allows(Action::Discard, Some(self.delivery.state))
+    }
+}
+
+pub async fn list(visit: &Visit) -> Result {
+    let found = async { deliveries::list(&visit.db, &visit.filter().read()?, &visit.page()).await };
+    let page = List {
+        visit,
+        names: Names::load(&visit.db).await?,
+        state: visit.query.get("state").parse().ok(),
+        found: found.await.map_err(Refusal::from),
+    };
+    visit.show_form(&page, page.found.as_ref().err())
+}
+
+pub async fn show(visit: &Visit) -> Result {
+    let detail = deliveries::get(&visit.db, visit.parameter("id", "delivery")?).await?;
+    let delivery = &detail.delivery;
+    let mut page = Show { visit, detail: &detail, delivery, ahead: None, stopped: None };
+    if let Some(id) = detail.held_by {
+        page.ahead = Some(deliveries::get(&visit.db, id).await?.delivery);
+    }
+    if delivery.finished_at.is_none() {
+        let mut all = stats::stats(&visit.db).await?.destinations.into_iter();
+        page.stopped = all.find(|one| one.id == delivery.destination_id && one.reason.is_some());
+    }
+    visit.show(&page)
+}

@@ -1,0 +1,144 @@
+//! What is wrong with a destination, by cause.
+
+use std::cmp::Reverse;
+
+use outboxd_shared::Db;
+use outboxd_shared::destinations::{Health, Kind};
+use outboxd_shared::outbox::deliveries::{self, DeliveryState};
+use outboxd_shared::outbox::stats::{Cause, DestinationStats};
+use outboxd_shared::page::PageRequest;
+
+use crate::web::{Pairs, Result};
+
+/// Each takes a search, so only a destination's commonest causes get one.
+const CAUSES_WITH_A_SAMPLE: usize = 3;
+
+pub trait Standing {
+    /// One word, which is also its badge's class.
+    fn standing(&self) -> &'static str;
+    fn is_troubled(&self) -> bool;
+}
+
+impl Standing for DestinationStats {
+    fn standing(&self) -> &'static str {
+        match self.health {
+            Health::Healthy if self.reason.is_some() => "stalled",
+            Health::Healthy if self.failed > 0 => "failing",
+            Health::Healthy if !self.top_errors.is_empty() => "retrying",
+            health => health.as_str(),
+        }
+    }
+
+    fn is_troubled(&self) -> bool {
+        self.health != Health::Healthy
+            || !self.top_errors.is_empty()
+            || (self.reason.is_some() && self.backlog > 0)
+    }
+}
+
+pub fn worst_first(destinations: &mut [DestinationStats]) {
+    destinations.sort_by_key(|one| {
+        Reverse((one.is_troubled(), one.health == Health::Down, one.backlog + one.failed))
+    });
+}
+
+pub struct Trouble<'a> {
+    pub destination: &'a DestinationStats,
+    pub groups: Vec<Group<'a>>,
+    /// Causes that there was no room for.
+    pub more: usize,
+}
+
+/// The unfinished deliveries of one destination that last failed in the same way.
+pub struct Group<'a> {
+    pub cause: &'a Cause,
+    pub label: String,
+    pub advice: &'static str,
+    /// What the receiver said to one of them.
+    pub response: Option<String>,
+    filter: Pairs,
+}
+
+impl<'a> Trouble<'a> {
+    pub async fn of_each(
+        db: &Db,
+        destinations: &[&'a DestinationStats],
+        most_causes: usize,
+    ) -> Result<Vec<Self>> {
+        let mut troubles = Vec::new();
+        for &destination in destinations {
+            let mut causes: Vec<_> = destination.top_errors.iter().collect();
+            causes.sort_by_key(|cause| Reverse(cause.failed + cause.retrying));
+            let shown = causes.iter().take(most_causes);
+            let mut groups: Vec<_> = shown.map(|cause| Group::new(destination, cause)).collect();
+            for group in groups.iter_mut().take(CAUSES_WITH_A_SAMPLE) {
+                group.response = group.sample(db).await?;
+            }
+            troubles.push(Self { destination, more: causes.len() - groups.len(), groups });
+        }
+        Ok(troubles)
+    }
+}
+
+impl<'a> Group<'a> {
+    fn new(destination: &DestinationStats, cause: &'a Cause) -> Self {
+        let filter = Pairs::default()
+            .with("destination", destination.id)
+            .with("last_error", &cause.error)
+            .with("last_status", cause.status.map(|status| status.to_string()).unwrap_or_default());
+        let protocol = if destination.kind == Kind::Email { "SMTP" } else { "HTTP" };
+        let label = match cause.status {
+            Some(status) => format!("{protocol} {status}"),
+            None => cause_label(&cause.error).to_owned(),
+        };
+        Self { cause, label, advice: advice(destination.kind, cause), response: None, filter }
+    }
+
+    pub fn link(&self, path: &str, state: &str) -> String {
+        self.filter.with("state", state).link(path)
+    }
+
+    async fn sample(&self, db: &Db) -> Result<Option<String>> {
+        let retrying = self.cause.retrying > self.cause.failed;
+        let state = if retrying { DeliveryState::Pending } else { DeliveryState::Failed };
+        let filter = self.filter.with("state", state).read()?;
+        let newest = deliveries::export(db, &filter, &PageRequest::new(1, None)).await?.data.pop();
+        Ok(newest.and_then(|mut delivery| delivery.attempts.pop()?.response))
+    }
+}
+
+/// A class of error, in words.
+pub fn cause_label(error: &str) -> &str {
+    match error {
+        "timeout" => "Timed out",
+        "connect" => "Cannot connect",
+        "dns" => "Unknown host",
+        "tls" => "TLS failed",
+        "network" => "Connection lost",
+        "forbidden_address" => "Forbidden address",
+        "template" => "Template failed",
+        other => other,
+    }
+}
+
+fn advice(kind: Kind, cause: &Cause) -> &'static str {
+    match (kind, &*cause.error, cause.status) {
+        (_, "timeout", _) => "No answer came within the destination's timeout.",
+        (_, "template", _) => "The event does not fit the destination's template.",
+        (_, "tls", _) => "Check the certificate. A private authority goes in OUTBOXD_CA_FILE.",
+        (_, "forbidden_address", _) => "The address is not public. See OUTBOXD_ALLOW_NETWORKS.",
+        (Kind::Email, _, Some(530 | 535)) => "The login in OUTBOXD_SMTP_URL was refused.",
+        (Kind::Email, _, Some(500..)) => "The mail server refused the message.",
+        (Kind::Email, _, Some(_)) => "The mail server asked to try later.",
+        (Kind::Email, _, None) => "Check the mail server in OUTBOXD_SMTP_URL.",
+        (_, "dns" | "connect", _) => "Check the host and port of the URL.",
+        (_, _, Some(300..=399)) => "Redirects are not followed. Use the final URL.",
+        (_, _, Some(401 | 403)) => "Check the headers, and the secret that the receiver has.",
+        (_, _, Some(404 | 405)) => "The URL is probably wrong.",
+        (_, _, Some(410)) => "The receiver asked for nothing more.",
+        (_, _, Some(429)) => "The receiver wants a lower rate.",
+        (_, _, Some(500..)) => "The receiver has a fault of its own.",
+        (_, _, Some(_)) => "The receiver did not accept the request.",
+        (_, _, None) => "The receiver gave no answer.",
+    }
+}
