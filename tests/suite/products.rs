@@ -81,6 +81,7 @@ async fn a_bad_product_or_adjustment_names_its_field_and_writes_nothing() {
         (json!({"delta": 0, "reason": "x"}), "delta"),
         (json!({"delta": 1.5, "reason": "x"}), "delta"),
         (json!({"delta": 1}), "reason"),
+        (json!({"reason": "x"}), "delta"),
         (json!({"delta": 1, "reason": "a\0b"}), "reason"),
     ] {
         app.backend

@@ -19,7 +19,11 @@ macro_rules! bounded {
         impl<'de> serde::Deserialize<'de> for $name {
             fn deserialize<D: serde::Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
                 let (least, most) = Self::RANGE.into_inner();
-                let number = i64::deserialize(source).ok().filter(|number| Self::RANGE.contains(number));
+                let number = match i64::deserialize(source) {
+                    // Passed on, since only this error names a field that was left out.
+                    Err(error) if error.to_string().starts_with("missing field") => return Err(error),
+                    read => read.ok().filter(|number| Self::RANGE.contains(number)),
+                };
                 number.map(Self).ok_or_else(|| serde::de::Error::custom(format!("must be a whole number from {least} to {most}")))
             }
         }

@@ -25,6 +25,7 @@ async fn a_bad_order_names_its_field_and_writes_nothing() {
         (sku(json!("m".repeat(129))), "lines[1].sku"),
         (json!({"lines": []}), "lines"),
         (json!({"lines": "mug"}), "lines"),
+        (json!({"lines": [{"sku": "mug"}]}), "lines[0].quantity"),
         (json!({"lines": vec![json!({"sku": "mug", "quantity": 1}); 1001]}), "lines"),
         (json!({"lines": [{"sku": "mug", "quantity": 1, "price": 1}]}), "lines[0].price"),
         (json!({"customer": null}), "customer"),
