@@ -49,7 +49,8 @@ impl Templates {
         });
         for (field, source) in sources {
             if let Some(source) = source {
-                let added = environment.add_template_owned(field, source.to_string());
+                let add = || environment.add_template_owned(field, source.to_string());
+                let added = with_stack_for(source, add);
                 added.map_err(|error| {
                     Problem::invalid(field, format!("is not a valid template: {error}"))
                 })?;
@@ -96,6 +97,16 @@ impl Templates {
             Err(error) => Err(format!("{field} does not render to JSON: {error}")),
         }
     }
+}
+
+/// The compiler recurses as deep as an expression is long, and an overflowing stack would end the process.
+/// Pages of this one that are never reached cost no memory.
+fn with_stack_for<T: Send>(source: &str, compile: impl FnOnce() -> T + Send) -> T {
+    let thread = std::thread::Builder::new().stack_size(16 * 1024 * 1024 + 4096 * source.len());
+    std::thread::scope(|scope| {
+        let thread = thread.spawn_scoped(scope, compile).expect("a thread can be started");
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }
 
 fn format_value(output: &mut Output, state: &mut State, value: &Value) -> Result<(), Error> {

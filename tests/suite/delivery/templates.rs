@@ -55,3 +55,12 @@ async fn a_template_that_fails_on_an_event_fails_it_alone_and_it_replays_once_me
     drained(app).await;
     assert_eq!(hook.labels(), "fine nameless huge");
 }
+
+#[tokio::test]
+async fn a_deeply_nested_template_is_refused_and_the_server_lives() {
+    let hook = Hook::start(json!({})).await;
+    for nested in ["(".repeat(40_000), "-".repeat(99_000), "not ".repeat(24_000)] {
+        let patch = json!({"body": format!("{{{{ {nested} }}}}")});
+        hook.app.admin.patch(&hook.path(), patch).await.invalid("body");
+    }
+}
