@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 
 use super::{Channel, Kind, Retry};
 use crate::Problem;
-use crate::input::{bounded, checked_text, from_value, label};
+use crate::input::{UNKNOWN_FIELD, bounded, checked_text, from_value, label};
 use crate::outbox::events::EventType;
 
 const MAX_EVENT_TYPES: usize = 200;
@@ -117,6 +117,7 @@ pub struct Definition {
 impl Definition {
     /// Null means the default, except that it turns the breaker off.
     pub(super) fn parse(mut fields: Map<String, Value>) -> Result<Self, Problem> {
+        let given: Vec<_> = fields.keys().cloned().collect();
         fields.retain(|name, value| !value.is_null() || name == "breaker_threshold");
         let mut options: Options = from_value(fields.clone().into())?;
         options.max_in_flight = Some(MaxInFlight(options.max_in_flight() as i64));
@@ -134,7 +135,19 @@ impl Definition {
         }
         let common = members(&options);
         fields.retain(|name, _| !common.contains_key(name));
-        Ok(Self { channel: Channel::parse(options.kind, fields.into())?, options })
+        let channel = Channel::parse(options.kind, fields.into()).map_err(|mut problem| {
+            // The kind's settings know only their own fields.
+            if problem.detail.starts_with(UNKNOWN_FIELD) {
+                problem.detail.extend(common.keys().map(|name| format!(", {name}")));
+            }
+            problem
+        })?;
+        // A misspelt field is refused when it is null too, or a patch would seem to have cleared it.
+        let own = members(&channel);
+        match given.iter().find(|&name| !common.contains_key(name) && !own.contains_key(name)) {
+            Some(name) => Err(Problem::invalid(name, UNKNOWN_FIELD)),
+            None => Ok(Self { channel, options }),
+        }
     }
 
     pub(super) fn masked(self) -> Self {

@@ -60,3 +60,15 @@ async fn a_dry_run_asked_for_in_the_query_is_refused_rather_than_run_for_real() 
     let all_pending = json!({"filter": {"state": "pending"}});
     app.operator.post("/v1/deliveries/discard?dry_run=true", all_pending).await.invalid("dry_run");
 }
+
+#[tokio::test]
+async fn a_misspelt_option_of_a_destination_is_refused_even_when_it_is_null() {
+    let app = App::start().await;
+    let create = |value| {
+        let misspelt = json!({"name": "a", "url": "http://127.0.0.1/", "timeout": value});
+        app.admin.post("/v1/destinations", misspelt)
+    };
+    create(json!(null)).await.invalid("timeout");
+    let problem = create(json!(5)).await.problem(422, "invalid_field");
+    assert!(text(&problem["detail"]).contains("timeout_ms"), "{problem}");
+}
