@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Context;
+use anyhow::{Context, bail};
 use outboxd_shared::Db;
 use outboxd_shared::db::Database;
 
@@ -46,6 +46,9 @@ impl Connection {
 
     pub fn url(&self) -> anyhow::Result<String> {
         match self.given_url() {
+            Some(url) if url.trim().is_empty() => bail!(
+                "DATABASE_URL is empty: fill it in, or unset it to use the embedded PostgreSQL"
+            ),
             Some(url) => Ok(url.to_owned()),
             None => outboxd_embedded::running_url(&self.data_dir()?)
                 .context("no database: set DATABASE_URL, or start `outboxd serve` first"),

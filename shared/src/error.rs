@@ -5,7 +5,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// The caller asked for something that cannot be done, and is told why.
-    #[error("{0}")]
+    #[error(transparent)]
     Refused(#[from] Problem),
     #[error("{0}")]
     Database(sqlx::Error),

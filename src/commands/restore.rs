@@ -25,10 +25,10 @@ pub async fn run(connection: &Connection, Args { file }: Args) -> anyhow::Result
         let paused = paused.with_context(|| format!("cannot restore {}", file.display()))?;
         // The backup may be of an earlier release.
         database.migrate().await.context("the backup is restored, but not migrated")?;
-        anyhow::Ok(paused)
+        anyhow::Ok(format!("Restored into {database}. Destinations paused: {paused}."))
     };
     // `serve` would put an admin key in a new data folder, so this starts the server itself.
-    let paused = if connection.given_url().is_none() && connection.url().is_err() {
+    let outcome = if connection.given_url().is_none() && connection.url().is_err() {
         let postgres = Postgres::start(&connection.data_dir()?).await?;
         let restored = restore(Database::from_url(&postgres.url())?).await;
         postgres.stop().await.and(restored)?
@@ -36,6 +36,6 @@ pub async fn run(connection: &Connection, Args { file }: Args) -> anyhow::Result
         restore(connection.database()?).await?
     };
     terminal::print(format!(
-        "Restored. Destinations paused: {paused}. Run `outboxd verify`, then `outboxd destinations resume NAME`."
+        "{outcome}\nRun `outboxd verify`, then `outboxd destinations resume NAME`."
     ))
 }

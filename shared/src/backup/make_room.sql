@@ -27,7 +27,7 @@ BEGIN
             END IF;
             EXECUTE format('SELECT EXISTS (SELECT FROM %s)', each_table) INTO has_rows;
             IF has_rows THEN
-                RAISE 'the database already holds outboxd data: restore into a new database, or a new --data-dir';
+                RAISE 'the database already holds outboxd data: restore into a new database or, with no DATABASE_URL, a new --data-dir';
             END IF;
         END LOOP;
     END LOOP;

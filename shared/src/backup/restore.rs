@@ -32,6 +32,7 @@ pub async fn restore(
     actor: &Actor,
 ) -> Result<u64> {
     let mut connection = database.connect_checked().await?;
+    let may_be_in_use = outboxd_migrations::fit(&mut connection).await? != Fit::Missing;
     let mut transaction = connection.begin().await?;
     execute(&mut transaction, "SET idle_in_transaction_session_timeout = 0").await?;
     execute(&mut transaction, include_str!("make_room.sql")).await?;
@@ -61,7 +62,12 @@ pub async fn restore(
     .await?;
     let paused = pause_all(&mut transaction, actor, "restored from a backup").await?;
     transaction.commit().await?;
-    execute(&mut connection, RECONNECT_OTHERS).await?;
+    if may_be_in_use {
+        let reconnected = execute(&mut connection, RECONNECT_OTHERS).await;
+        if let Err(error) = reconnected {
+            tracing::warn!(%error, "restart the processes that were running during the restore");
+        }
+    }
     Ok(paused)
 }
 

@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use outboxd_shared::outbox::deliveries::{self, Action, DeliveryFilter, DeliveryId};
 use outboxd_shared::{Db, Error};
@@ -82,8 +82,9 @@ async fn change_matching(
     let changed = process::unless_interrupted(work).await;
     let done = counted(bar.position() as i64, "");
     bar.finish_and_clear();
-    changed
-        .with_context(|| format!("stopped after {done}; run the same command again for the rest"))
+    changed.map_err(|error| {
+        anyhow!("{error:#} (after {done}): run the same command again for the rest")
+    })
 }
 
 async fn count_named(db: &Db, action: Action, ids: &[DeliveryId]) -> anyhow::Result<i64> {

@@ -130,5 +130,6 @@ async fn deleting_a_destination_with_a_backlog_takes_discard_and_consent() {
 
     db.run("destinations delete partner --discard --yes").await.ok();
     assert_eq!(db.count("outbox.history WHERE state = 'discarded'").await, 2);
-    assert_refused(db.run("destinations show partner").await, "no such destination");
+    let gone = db.run("destinations show partner").await.failure();
+    assert_eq!(gone, "outboxd: There is no such destination.");
 }
