@@ -7,7 +7,7 @@ use outboxd_shared::outbox::deliveries::{self, Action, DeliveryFilter, DeliveryI
 use serde_json::json;
 
 use crate::destinations::Names;
-use crate::format::{Number, plain};
+use crate::format::{Number, Time, plain};
 use crate::web::{Pairs, Result, Visit};
 
 #[derive(Template)]
@@ -18,6 +18,15 @@ struct Ask<'a> {
     count: i64,
     filter: Pairs,
     names: Names,
+}
+
+impl Ask<'_> {
+    fn describe(&self, field: &str, value: &str) -> (String, String) {
+        match (field, value.parse::<PastMoment>()) {
+            ("since" | "until", Ok(time)) => (format!("published {field}"), time.0.exact()),
+            _ => (field.replace('_', " "), self.names.label(field, value)),
+        }
+    }
 }
 
 fn past_tense(action: Action) -> &'static str {
@@ -39,7 +48,7 @@ pub async fn change(visit: &Visit) -> Result {
 pub async fn ask(visit: &Visit) -> Result {
     let action = visit.parameter("action", "page")?;
     let mut filter: DeliveryFilter = visit.filter().read()?;
-    // The answer covers what was counted: ages become times, and later events are left out.
+    // The range must not move while the operator decides: ages become times, and now is its end.
     let now = Utc::now().trunc_subsecs(6);
     filter.until = Some(PastMoment(filter.until.map_or(now, |until| until.0.min(now))));
     let count = deliveries::count_matching(&visit.db, action, &filter).await?;

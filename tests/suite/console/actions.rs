@@ -25,7 +25,7 @@ async fn one_delivery_is_replayed_or_discarded_under_the_operators_name() {
 }
 
 #[tokio::test]
-async fn a_bulk_change_asks_first_and_takes_only_what_it_counted() {
+async fn a_bulk_change_asks_first_and_leaves_out_events_published_after_the_count() {
     let Outage { app, worker: _worker, .. } = Outage::of(3).await;
     let operator = Session::of(&app, "operator").await;
 

@@ -161,6 +161,23 @@ async fn lists_keep_their_filter_from_page_to_page() {
 }
 
 #[tokio::test]
+async fn among_many_destinations_the_one_in_trouble_comes_first() {
+    let Outage { app, receiver, .. } = Outage::of(1).await;
+    for number in 0..60 {
+        app.webhook(&receiver, json!({"name": format!("client-{number:02}")})).await;
+    }
+    let operator = Session::of(&app, "operator").await;
+
+    assert_says(&operator.page("/console").await, "1 of 61 destinations needs attention");
+    let first = operator.page("/console/destinations").await;
+    assert_says(&between(&first, "<tbody>", "</tr>"), "partner failing");
+    let second = operator.page(&links(&first).find(|link| link.contains("cursor")).unwrap()).await;
+    assert_eq!([&first, &second].map(|page| page.matches(">client-").count()), [49, 11]);
+    let named = operator.page("/console/destinations?name=CLIENT-5").await;
+    assert_eq!(named.matches(">client-").count(), 10);
+}
+
+#[tokio::test]
 async fn what_names_nothing_is_a_page_that_says_so() {
     let app = App::start().await;
     let operator = Session::of(&app, "operator").await;
