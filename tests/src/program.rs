@@ -12,7 +12,7 @@ pub fn optional_program(name: &str) -> Option<PathBuf> {
     if found.is_none() {
         assert!(env::var_os("CI").is_none(), "CI runs every test, and `{name}` is not on PATH");
         // Not `eprintln!`, which the test runner hides when a test passes.
-        writeln!(stderr(), "skipped a test: `{name}` is not on PATH").unwrap();
+        writeln!(stderr(), "skipped a test: `{name}` is not on PATH").ok();
     }
     found
 }
