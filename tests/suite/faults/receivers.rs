@@ -1,0 +1,106 @@
+//! Four destinations: one steady, one flaky, one slow and one dead.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use outboxd_tests::{App, Receiver, Reply, json, text};
+use rand::prelude::*;
+
+use super::shoppers::WITH_HELD_KEY;
+
+const ALL: &[&str] = &["order.created", "order.confirmed", "order.fulfilled", "order.cancelled"];
+/// Long enough that most faults catch a request under way.
+const STEADY_ANSWER_MS: u64 = 100;
+/// For those that leave requests unanswered.
+const SHORT_TIMEOUT_MS: u64 = 2000;
+/// For a request that another worker has taken over: it is still open when the first worker comes back.
+const SLOWEST_ANSWER_MS: u64 = 5500;
+
+pub struct Destination {
+    pub name: &'static str,
+    pub id: String,
+    pub receiver: Receiver,
+    pub event_types: &'static [&'static str],
+    /// The most seconds for which a request stays open, if its sender is running.
+    pub longest_request: f64,
+    pub timeout: f64,
+}
+
+pub struct Receivers {
+    pub steady: Destination,
+    pub flaky: Destination,
+    slow: Destination,
+    dead: Destination,
+}
+
+impl Receivers {
+    pub async fn start(app: &App, seed: u64) -> Self {
+        let create = async |name, event_types, longest_ms: u64, max_attempts: u32| {
+            let receiver = Receiver::start().await;
+            let timeout_ms = if longest_ms == SHORT_TIMEOUT_MS { longest_ms } else { 15_000 };
+            let settings = json!({
+                "name": name, "event_types": event_types, "max_in_flight": 100,
+                "timeout_ms": timeout_ms,
+                "retry": {"max_attempts": max_attempts, "first_delay_ms": 50, "max_delay_ms": 500},
+            });
+            let id = text(&app.webhook(&receiver, settings).await["id"]).to_owned();
+            Destination {
+                name,
+                id,
+                receiver,
+                event_types,
+                longest_request: longest_ms as f64 / 1000.0,
+                timeout: timeout_ms as f64 / 1000.0,
+            }
+        };
+        let receivers = Self {
+            steady: create("steady", ALL, STEADY_ANSWER_MS, 100).await,
+            flaky: create("flaky", ALL, SHORT_TIMEOUT_MS, 2).await,
+            slow: create("slow", &ALL[3..], SLOWEST_ANSWER_MS, 100).await,
+            dead: create("dead", &ALL[2..3], SHORT_TIMEOUT_MS, 100).await,
+        };
+
+        let held = format!("shopper-{WITH_HELD_KEY}-");
+        receivers
+            .steady
+            .receiver
+            .script(move |request| steadily(if request.body.contains(&held) { 500 } else { 200 }));
+        let mut random = StdRng::seed_from_u64(seed);
+        receivers.flaky.receiver.script(move |_| match random.random_range(0..200) {
+            0 => Reply::hang(),
+            1..4 => Reply::hang_up(),
+            4..20 => Reply::status(503),
+            _ => Reply::ok().delay(Duration::from_millis(random.random_range(0..30))),
+        });
+        let mut random = StdRng::seed_from_u64(seed);
+        let mut last_seen = HashMap::new();
+        receivers.slow.receiver.script(move |request| {
+            let earlier = last_seen.insert(request.id().to_owned(), request.at);
+            let taken_over = earlier.is_some_and(|at| (request.at - at).as_secs() >= 7);
+            let delay = Duration::from_millis(if taken_over {
+                SLOWEST_ANSWER_MS
+            } else {
+                random.random_range(1000..2000)
+            });
+            Reply::status(if random.random_bool(0.4) { 500 } else { 200 }).delay(delay)
+        });
+        receivers.dead.receiver.always(Reply::hang());
+        receivers
+    }
+
+    pub fn all(&self) -> [&Destination; 4] {
+        [&self.steady, &self.flaky, &self.slow, &self.dead]
+    }
+
+    pub fn release_held_key(&self) {
+        self.steady.receiver.always(steadily(200));
+    }
+
+    pub fn heal(&self) {
+        self.all().iter().for_each(|destination| destination.receiver.always(Reply::ok()));
+    }
+}
+
+fn steadily(status: u16) -> Reply {
+    Reply::status(status).delay(Duration::from_millis(STEADY_ANSWER_MS))
+}
