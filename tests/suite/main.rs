@@ -14,6 +14,7 @@ mod limits;
 mod metrics;
 mod openapi;
 mod orders;
+mod production;
 mod products;
 mod routes;
 mod startup;
