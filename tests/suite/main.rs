@@ -18,4 +18,5 @@ mod production;
 mod products;
 mod routes;
 mod startup;
+mod upgrade;
 mod verify;
