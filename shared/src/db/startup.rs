@@ -90,9 +90,15 @@ async fn require_own_sessions(first: &mut PgConnection, second: &mut PgConnectio
             .get(0))
     }
     const SHARED: &str = "DATABASE_URL leads to a pooler in transaction mode: connect directly, or set pool_mode = session";
-    let before = session(first, "SELECT pg_backend_pid()").await?;
-    ensure!(session(second, "BEGIN; SELECT pg_backend_pid()").await? != before, SHARED);
-    ensure!(session(first, "SELECT pg_backend_pid()").await? == before, SHARED);
-    sqlx::raw_sql("ROLLBACK").execute(second).await?;
+    // A busy pooler's other clients can make one round look right by chance.
+    const ROUNDS: usize = 8;
+    let own = session(first, "SELECT pg_backend_pid()").await?;
+    let mut other = None;
+    for _ in 0..ROUNDS {
+        let held = session(second, "BEGIN; SELECT pg_backend_pid()").await?;
+        ensure!(held != own && held == *other.get_or_insert(held), SHARED);
+        ensure!(session(first, "SELECT pg_backend_pid()").await? == own, SHARED);
+        sqlx::raw_sql("ROLLBACK").execute(&mut *second).await?;
+    }
     Ok(())
 }

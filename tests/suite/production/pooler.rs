@@ -1,9 +1,11 @@
 //! Behind PgBouncer.
 
+use std::cell::Cell;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::process::{Child, Command, Stdio};
 
+use futures_util::future::join_all;
 use outboxd_tests::{Database, eventually, optional_program};
 use sqlx::postgres::PgConnectOptions;
 use sqlx::{Connection, PgConnection};
@@ -83,5 +85,40 @@ async fn every_role_refuses_a_pooler_in_transaction_mode() {
             let refusal = outboxd_at(&pooler.url, command).run().await.failure();
             assert!(refusal.contains(REFUSAL), "{command} with {settings}: {refusal}");
         }
+    }
+}
+
+/// Other clients shuffle the sessions, so that one look can find each connection with its own by chance.
+#[tokio::test]
+async fn a_busy_pooler_in_transaction_mode_is_refused_every_time() {
+    let db = Database::migrated().await;
+    for (sessions, clients) in [(2, 1), (3, 2), (3, 6)] {
+        let settings = format!("pool_mode = transaction\ndefault_pool_size = {sessions}");
+        let Some(pooler) = PgBouncer::start(&db, &settings).await else { return };
+        let done = Cell::new(false);
+        let others = (0..clients).map(async |_| {
+            let mut connection = pooler.connect().await.unwrap();
+            while !done.get() {
+                sqlx::raw_sql("SELECT 1").execute(&mut connection).await.unwrap();
+            }
+        });
+        let starts = async {
+            let mut missed = Vec::new();
+            for _ in 0..30 {
+                let output = outboxd_at(&pooler.url, "verify").run().await;
+                missed.extend((!output.stderr.contains(REFUSAL)).then_some(output));
+            }
+            done.set(true);
+            missed
+        };
+
+        let (_, missed) = tokio::join!(join_all(others), starts);
+
+        assert!(
+            missed.is_empty(),
+            "missed {} times with {clients} clients: {:?}",
+            missed.len(),
+            missed[0]
+        );
     }
 }
