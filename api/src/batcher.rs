@@ -122,19 +122,18 @@ impl<F> Committer<F> {
     {
         let locking =
             if Instant::now() < self.wary_until.get() { Locking::Skip } else { Locking::Wait };
-        let outcomes = match self
+        match self
             .db
             .run(async |connection| (self.transaction)(connection, requests, locking).await)
             .await
         {
             Err(error) if error.is_lock_timeout() => {
-                requests.iter().map(|_| Outcome::RowBusy).collect()
+                // Only a wait in vain counts. A popular product is nearly always locked by some
+                // process, and one that kept passing over it would never get its turn.
+                self.wary_until.set(Instant::now() + WARY_FOR);
+                Ok(requests.iter().map(|_| Outcome::RowBusy).collect())
             }
-            other => other?,
-        };
-        if outcomes.iter().any(|outcome| matches!(outcome, Outcome::RowBusy)) {
-            self.wary_until.set(Instant::now() + WARY_FOR);
+            other => other,
         }
-        Ok(outcomes)
     }
 }

@@ -2,6 +2,7 @@
 
 mod failover;
 mod pooler;
+mod popular_product;
 mod shared_database;
 
 use std::fs;
