@@ -13,6 +13,8 @@ use tokio_rustls::TlsAcceptor;
 pub struct Authority {
     pem_file: NamedTempFile,
     pub(crate) acceptor: TlsAcceptor,
+    /// The certificate and its key, for a server that is another program.
+    pub server_pem: String,
 }
 
 impl Authority {
@@ -26,14 +28,16 @@ impl Authority {
 
         let key = KeyPair::generate().unwrap();
         let params = CertificateParams::new(["localhost".into(), "127.0.0.1".into()]).unwrap();
-        let chain = vec![params.signed_by(&key, &issuer).unwrap().der().clone()];
+        let certificate = params.signed_by(&key, &issuer).unwrap();
+        let server_pem = certificate.pem() + &key.serialize_pem();
+        let chain = vec![certificate.der().clone()];
         let config = ServerConfig::builder_with_provider(provider().into())
             .with_safe_default_protocol_versions()
             .unwrap()
             .with_no_client_auth()
             .with_single_cert(chain, PrivatePkcs8KeyDer::from(key.serialize_der()).into())
             .unwrap();
-        Self { pem_file, acceptor: TlsAcceptor::from(Arc::new(config)) }
+        Self { pem_file, acceptor: TlsAcceptor::from(Arc::new(config)), server_pem }
     }
 
     /// The file with the authority's certificate, for `SSL_CERT_FILE`.

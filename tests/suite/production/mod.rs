@@ -4,6 +4,7 @@ mod failover;
 mod pooler;
 mod popular_product;
 mod shared_database;
+mod tls;
 
 use std::fs;
 use std::os::unix::fs::{MetadataExt, chown};
