@@ -40,7 +40,8 @@ end
 function request()
   sent = sent + 1
   local path, key, body = next_request()
-  local headers = { ["Content-Type"] = "application/json", Authorization = "Bearer " .. token, ["Idempotency-Key"] = key }
+  local headers = { ["Content-Type"] = "application/json", ["Idempotency-Key"] = key }
+  headers.Authorization = "Bearer " .. token
   return wrk.format("POST", path, headers, body)
 end
 
