@@ -60,12 +60,7 @@ impl<T: 'static> Batcher<T> {
                 let batch = spawn_local(async move {
                     let (requests, replies): (Vec<_>, Vec<_>) = jobs.into_iter().unzip();
                     let verdicts = committer.commit(&requests).await;
-                    for (reply, result) in
-                        replies.into_iter().zip(requests.into_iter().zip(verdicts))
-                    {
-                        // A client that has hung up gets the stored answer when it comes back.
-                        let _ = reply.send(result);
-                    }
+                    spawn_local(answer_in_turns(replies, requests.into_iter().zip(verdicts)));
                     drop(slot);
                 });
                 let _ = timeout(SLOW, batch).await;
@@ -92,6 +87,16 @@ impl<T: 'static> Batcher<T> {
                 verdict.map_err(|error| error.report().into())
             })
             .await
+    }
+}
+
+/// Answering a whole batch at once would keep this thread from the next batch's round trips, and
+/// PostgreSQL would stand idle meanwhile.
+async fn answer_in_turns<R>(replies: Vec<oneshot::Sender<R>>, results: impl Iterator<Item = R>) {
+    for (reply, result) in replies.into_iter().zip(results) {
+        // A client that has hung up gets the stored answer when it comes back.
+        let _ = reply.send(result);
+        tokio::task::yield_now().await;
     }
 }
 

@@ -9,6 +9,7 @@ mod startup;
 use std::time::Duration;
 
 use deadpool::managed::{Manager, Metrics, Object, Pool, QueueMode, RecycleError, RecycleResult};
+use futures_util::FutureExt;
 use sqlx::{Connection, PgConnection, PgTransaction};
 use tokio::time::timeout;
 
@@ -123,8 +124,9 @@ impl Manager for Database {
     type Type = PgConnection;
     type Error = Error;
 
-    async fn create(&self) -> Result<PgConnection> {
-        self.connect().await
+    /// Boxed, or every future that uses the pool would carry room for a TLS handshake.
+    fn create(&self) -> impl Future<Output = Result<PgConnection>> + Send {
+        self.connect().boxed()
     }
 
     async fn recycle(
