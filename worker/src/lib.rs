@@ -8,6 +8,8 @@ mod jobs;
 mod lane;
 mod trouble;
 
+use std::rc::Rc;
+
 use outboxd_shared::Db;
 use outboxd_shared::db::Database;
 use outboxd_shared::destinations::{Kind, Transports};
@@ -24,6 +26,8 @@ struct Context {
     db: Db,
     transports: Transports,
     shutdown: CancellationToken,
+    /// See `Crowd`.
+    busy_lanes: Rc<()>,
 }
 
 /// Runs until `shutdown`, and then until the attempts under way have ended and been recorded.
@@ -39,8 +43,12 @@ pub async fn run(
         .filter(|kind| kind.is_served_by(&transports))
         .map(|kind| kind.as_str())
         .collect();
-    let context =
-        Context { db: Db::new(database, LANE_CONNECTIONS), transports, shutdown: shutdown.clone() };
+    let context = Context {
+        db: Db::new(database, LANE_CONNECTIONS),
+        transports,
+        shutdown: shutdown.clone(),
+        busy_lanes: Rc::default(),
+    };
     let jobs_db = Db::new(database, JOB_CONNECTIONS);
     tokio::join!(dispatch::run(context, &kinds), jobs::run(&jobs_db, settings, &kinds, &shutdown));
 }

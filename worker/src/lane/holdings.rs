@@ -16,6 +16,7 @@ use outboxd_shared::outbox::queue::{Claim, LEASE, Lease, Outcome, Verdict};
 use tokio::time::Instant;
 
 use super::attempt::{Courier, Finished};
+use super::crowd::Crowd;
 
 /// Early enough that one renewal can hang until its deadline, and the next still be in time.
 const RENEW_AFTER: Duration = Duration::from_millis(1500);
@@ -27,6 +28,7 @@ const MAX_BYTES: usize = 32 * 1024 * 1024;
 
 pub struct Holdings {
     courier: Rc<Courier>,
+    crowd: Crowd,
     /// Each with the time from which it may be sent.
     waiting: VecDeque<(Claim, Instant)>,
     sending: FuturesUnordered<LocalBoxFuture<'static, Finished>>,
@@ -59,9 +61,10 @@ impl Handover {
 }
 
 impl Holdings {
-    pub fn new(courier: Courier) -> Self {
+    pub fn new(courier: Courier, crowd: Crowd) -> Self {
         Self {
             courier: Rc::new(courier),
+            crowd,
             waiting: VecDeque::new(),
             sending: FuturesUnordered::new(),
             sending_leases: HashMap::new(),
@@ -83,6 +86,10 @@ impl Holdings {
     /// Those waiting or being sent.
     pub fn len(&self) -> usize {
         self.waiting.len() + self.sending.len()
+    }
+
+    pub fn waiting(&self) -> usize {
+        self.waiting.len()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -176,7 +183,8 @@ impl Holdings {
     }
 
     fn start_waiting(&mut self) {
-        while self.sending.len() < self.courier.options().max_in_flight()
+        let share = self.crowd.share(!self.is_empty(), self.courier.options().max_in_flight());
+        while self.sending.len() < share
             && let Some((claim, not_before)) = self.waiting.pop_front()
         {
             self.sending_leases

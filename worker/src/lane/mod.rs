@@ -2,6 +2,7 @@
 //! for another. Sending goes on while it talks to the database.
 
 mod attempt;
+mod crowd;
 mod holdings;
 mod pace;
 
@@ -15,6 +16,7 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep_until};
 
 use self::attempt::Courier;
+use self::crowd::Crowd;
 use self::holdings::Holdings;
 use self::pace::Pace;
 use crate::Context;
@@ -51,9 +53,9 @@ pub async fn run(context: Rc<Context>, destination: i32, wake: Rc<Notify>) {
     let Some(courier) = trouble.watch(load(&context, destination).await) else { return };
     let now = Instant::now();
     let mut lane = Lane {
+        holdings: Holdings::new(courier, Crowd::join(&context.busy_lanes)),
         context,
         destination,
-        holdings: Holdings::new(courier),
         pace: Pace::new(now),
         health: Health::Healthy,
         claimable_at: Some(now),
@@ -110,13 +112,16 @@ impl Lane {
 
     fn next_exchange(&self, now: Instant) -> Option<Instant> {
         let holdings = &self.holdings;
-        let has_room = self.room(now) > self.pace.read_ahead(now) / 2;
+        let half_read_ahead = self.pace.read_ahead(now) / 2;
+        let has_room = self.room(now) > half_read_ahead && holdings.waiting() <= half_read_ahead;
         let reasons = [
             holdings.has_released().then_some(now),
             self.woken.then(|| self.exchanged_at + self.wake_gap(has_room)),
             self.claimable_at.filter(|_| has_room),
             holdings
                 .first_finished_at()
+                // Until then, outcomes go with the next claim or check-in.
+                .filter(|_| holdings.waiting() == 0)
                 .map(|finished| if holdings.is_empty() { now } else { finished + RECORD_WITHIN }),
             (!holdings.is_empty()).then_some(self.exchanged_at + CHECK_IN_EVERY),
         ];
