@@ -13,8 +13,11 @@ impl Database {
     pub async fn migrate(&self) -> Result<()> {
         let mut connection = self.connect_checked().await?;
         ensure!(outboxd_migrations::fit(&mut connection).await? != Fit::Newer, NEWER);
-        outboxd_migrations::apply(&mut connection).await.map_err(|error| {
-            anyhow!("cannot migrate (the role needs CREATE on the database): {error}")
+        outboxd_migrations::apply(&mut connection).await.map_err(|error| match error {
+            sqlx::migrate::MigrateError::VersionMismatch(_) => {
+                anyhow!("cannot migrate: {error}. Another build made this schema: run that one")
+            }
+            _ => anyhow!("cannot migrate (the role needs CREATE on the database): {error}"),
         })
     }
 
