@@ -24,6 +24,7 @@ DECLARE
     id_prefix text := left(outbox.first_uuid_at(moment)::text, 15);
     ids       uuid[];
     reached   int[];
+    unqueued  bigint;
 BEGIN
     WITH published AS (
         INSERT INTO outbox.events (id, published_at, type, key, data, destinations)
@@ -38,9 +39,14 @@ BEGIN
         INSERT INTO outbox.queue (destination, event_seq, published_at, due_at, payload_bytes, key_hash)
         SELECT destination, seq, moment, moment, bytes, hashtextextended(key, destination)
         FROM published, unnest(destinations) destination
+        RETURNING 1
     )
-    SELECT array_agg(id), max(destinations) INTO ids, reached FROM published;
+    SELECT array_agg(id), max(destinations), sum(cardinality(destinations)) - (SELECT count(*) FROM queued)
+    INTO ids, reached, unqueued FROM published;
 
+    IF unqueued > 0 THEN
+        RAISE 'outbox.append: % deliveries were not written', unqueued;
+    END IF;
     IF reached <> '{}' THEN
         PERFORM outbox.ring(reached);
     END IF;

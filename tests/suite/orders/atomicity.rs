@@ -39,9 +39,7 @@ async fn assert_all_or_nothing(app: &App, writes: &[&str], request: impl Fn() ->
         app.db.stop_intercepting().await;
     };
     for write in writes {
-        // `outbox.append` does not count the queue rows that it inserts.
-        let faults: &[&str] = if *write == DELIVERY { &[RAISE] } else { &[RAISE, SKIP] };
-        for fault in faults {
+        for fault in [RAISE, SKIP] {
             app.db.intercept(write, fault).await;
             assert_nothing(&format!("{fault} at {write}")).await;
         }
