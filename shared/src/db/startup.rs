@@ -84,23 +84,26 @@ async fn require_suitable_server(connection: &mut PgConnection) -> Result<()> {
 /// A pooler in transaction mode either lends the first connection's session to the second, or moves the
 /// first to another. Session settings and prepared statements would then reach the wrong client.
 async fn require_own_sessions(first: &mut PgConnection, second: &mut PgConnection) -> Result<()> {
-    async fn session(connection: &mut PgConnection, sql: &'static str) -> Result<i32> {
-        Ok(sqlx::raw_sql(sql)
-            .fetch_all(connection)
-            .await?
-            .first()
-            .context("PostgreSQL gave no process id")?
-            .get(0))
+    // As plain text: a prepared statement could meet another client's of the same name.
+    async fn ask(connection: &mut PgConnection, sql: &str) -> Result<i32> {
+        let rows = sqlx::raw_sql(sqlx::AssertSqlSafe(sql)).fetch_all(connection).await?;
+        Ok(rows.first().context("PostgreSQL gave no answer")?.get(0))
     }
     const SHARED: &str = "DATABASE_URL leads to a pooler in transaction mode: connect directly, or set pool_mode = session";
     // A busy pooler's other clients can make one round look right by chance.
     const ROUNDS: usize = 8;
-    let own = session(first, "SELECT pg_backend_pid()").await?;
+    let own = ask(first, "SELECT pg_backend_pid()").await?;
+    // If the second connection did not get the first's session, it may be because a stranger had it.
+    let strangers = format!(
+        "SELECT count(*)::int FROM pg_stat_activity
+         WHERE pid = {own} AND state <> 'disabled' AND query NOT LIKE '%pg_backend_pid%'"
+    );
     let mut other = None;
     for _ in 0..ROUNDS {
-        let held = session(second, "BEGIN; SELECT pg_backend_pid()").await?;
+        let held = ask(second, "BEGIN; SELECT pg_backend_pid()").await?;
         ensure!(held != own && held == *other.get_or_insert(held), SHARED);
-        ensure!(session(first, "SELECT pg_backend_pid()").await? == own, SHARED);
+        ensure!(ask(second, &strangers).await? == 0, SHARED);
+        ensure!(ask(first, "SELECT pg_backend_pid()").await? == own, SHARED);
         sqlx::raw_sql("ROLLBACK").execute(&mut *second).await?;
     }
     Ok(())
