@@ -60,11 +60,8 @@ pub fn listen(
             .app_data(Data::new(state.db.clone()))
             .app_data(Data::new(process.transports.clone()))
             .service(v1.wrap(Condition::new(!origins.is_empty(), cors(origins.clone()))))
-            .route("/healthz", web::get().to(async || respond(Ok(ok()))))
-            .route(
-                "/readyz",
-                web::get().to(async |db: Data<Db>| respond(db.ping().await.map(|()| ok()))),
-            )
+            .service(resource("/healthz", "GET".into()).get(async || respond(Ok(ok()))))
+            .service(resource("/readyz", "GET".into()).get(ready))
             .configure(openapi::serve)
             .configure(pages.clone())
             .default_service(web::to(not_found))
@@ -86,6 +83,10 @@ fn ok() -> Answer {
     Answer::new(200, &json!({ "status": "ok" }))
 }
 
+async fn ready(db: Data<Db>) -> HttpResponse {
+    respond(db.ping().await.map(|()| ok()))
+}
+
 async fn not_found() -> HttpResponse {
     respond(Err(Problem::not_found("route").into()))
 }
@@ -93,18 +94,10 @@ async fn not_found() -> HttpResponse {
 /// One resource for each path. The table lists a path's routes together.
 fn resources(state: &Rc<State>) -> Vec<Resource> {
     let routes: Vec<_> = routes::all().into_iter().map(Rc::new).collect();
-    let resource = |routes: &[Rc<Route>]| {
+    let of_path = |routes: &[Rc<Route>]| {
         let allowed =
             routes.iter().map(|route| route.method.as_str()).collect::<Vec<_>>().join(", ");
-        let resource = web::resource(routes[0].path.trim_start_matches("/v1")).default_service(
-            web::to(move || {
-                let mut response = respond(Err(Code::MethodNotAllowed
-                    .because(format!("This path takes {allowed}."))
-                    .into()));
-                response.headers_mut().insert(ALLOW, allowed.parse().expect("methods are ASCII"));
-                async { response }
-            }),
-        );
+        let resource = resource(routes[0].path.trim_start_matches("/v1"), allowed);
         routes.iter().cloned().fold(resource, |resource, route| {
             let state = state.clone();
             resource.route(web::method(route.method.clone()).to(move |request, payload| {
@@ -113,7 +106,17 @@ fn resources(state: &Rc<State>) -> Vec<Resource> {
             }))
         })
     };
-    routes.chunk_by(|one, next| one.path == next.path).map(resource).collect()
+    routes.chunk_by(|one, next| one.path == next.path).map(of_path).collect()
+}
+
+/// A path that refuses every method but those added to it, which `allowed` lists.
+fn resource(path: &str, allowed: String) -> Resource {
+    web::resource(path).default_service(web::to(move || {
+        let refusal = Code::MethodNotAllowed.because(format!("This path takes {allowed}."));
+        let mut response = respond(Err(refusal.into()));
+        response.headers_mut().insert(ALLOW, allowed.parse().expect("methods are ASCII"));
+        async { response }
+    }))
 }
 
 fn cors(origins: Vec<String>) -> Cors {

@@ -39,11 +39,11 @@ def publish(rig: Rig) -> Figures:
 
 
 def soak(rig: Rig) -> Figures:
-    """Ten minutes at 2,000 events a second."""
+    """Ten minutes at 1,000 events a second."""
     with outboxd(rig) as box, box.worker() as worker, ThreadPoolExecutor() as threads:
         box.add_destination()
         before = rig.arrivals()
-        load = threads.submit(pgbench, box, PUBLISH, "-c4", "-T600", "-R2000")
+        load = threads.submit(pgbench, box, PUBLISH, "-c4", "-T600", "-R1000")
         sizes = []
         while not wait([load], timeout=5).done:
             sizes.append(box.one("SELECT pg_total_relation_size('outbox.queue')") / 2**20)

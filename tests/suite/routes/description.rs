@@ -60,4 +60,5 @@ async fn an_unknown_path_or_method_is_a_problem_too() {
     let refusal = app.admin.delete("/v1/orders").await;
     refusal.problem(405, "method_not_allowed");
     assert_eq!(refusal.header("allow"), Some("POST, GET"));
+    app.admin.delete("/healthz").await.problem(405, "method_not_allowed");
 }
