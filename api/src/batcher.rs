@@ -24,6 +24,8 @@ const SLOW: Duration = Duration::from_millis(250);
 const MAX_RUNNING: usize = 3;
 /// After meeting a lock that is held for long, batches pass over locked products for this long.
 const WARY_FOR: Duration = Duration::from_secs(1);
+/// Under overload a turn takes long, and the rest of a batch is answered at once.
+const TURNS_FOR: Duration = Duration::from_millis(10);
 
 type Verdict = Result<Outcome, Rc<Error>>;
 /// The request comes back with its verdict, in case it must go again.
@@ -93,10 +95,13 @@ impl<T: 'static> Batcher<T> {
 /// Answering a whole batch at once would keep this thread from the next batch's round trips, and
 /// PostgreSQL would stand idle meanwhile.
 async fn answer_in_turns<R>(replies: Vec<oneshot::Sender<R>>, results: impl Iterator<Item = R>) {
+    let began = Instant::now();
     for (reply, result) in replies.into_iter().zip(results) {
         // A client that has hung up gets the stored answer when it comes back.
         let _ = reply.send(result);
-        tokio::task::yield_now().await;
+        if began.elapsed() < TURNS_FOR {
+            tokio::task::yield_now().await;
+        }
     }
 }
 
