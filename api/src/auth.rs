@@ -6,9 +6,12 @@ use std::rc::Rc;
 
 use actix_web::HttpRequest;
 use actix_web::http::header::AUTHORIZATION;
+use futures_util::FutureExt;
+use futures_util::future::{LocalBoxFuture, Shared};
 use outboxd_shared::access::keys::{self, ApiKey, Role, TRUSTED_FOR};
 use outboxd_shared::shop::{order, orders};
-use outboxd_shared::{Code, Db, Result};
+use outboxd_shared::{Code, Db, Error, Result};
+use tokio::task::spawn_local;
 use tokio::time::Instant;
 use uuid::Uuid;
 
@@ -25,15 +28,18 @@ impl Caller {
     }
 }
 
-/// Keys that were valid a moment ago. Only real keys get in, so it stays small.
+type Lookup = Shared<LocalBoxFuture<'static, Result<Option<Rc<ApiKey>>, Rc<Error>>>>;
+
+/// Each key's latest lookup, and when it began. Requests share one that is still running, or a busy key
+/// would send thousands to the database each time it is due. Only real keys stay, so this remains small.
 pub struct KnownKeys {
     db: Db,
-    known: RefCell<HashMap<String, (Rc<ApiKey>, Instant)>>,
+    known: Rc<RefCell<HashMap<String, (Lookup, Instant)>>>,
 }
 
 impl KnownKeys {
     pub fn new(db: Db) -> Self {
-        Self { db, known: RefCell::default() }
+        Self { db, known: Rc::default() }
     }
 
     /// Strangers are looked up in `strangers`, where they cannot crowd out orders.
@@ -52,27 +58,33 @@ impl KnownKeys {
             Some(id) => {
                 orders::token_opens(strangers, id, token).await?.then_some(Caller::Customer(id))
             }
-            None => self.key(token, strangers).await?.map(Caller::Key),
+            None => self
+                .lookup(token, strangers)
+                .await
+                .map_err(|error| error.report())?
+                .map(Caller::Key),
         };
         Ok(caller.ok_or_else(|| Code::Unauthorized.because("The key is unknown or revoked."))?)
     }
 
-    async fn key(&self, token: &str, strangers: &Db) -> Result<Option<Rc<ApiKey>>> {
+    fn lookup(&self, token: &str, strangers: &Db) -> Lookup {
         let db = match self.known.borrow().get(token) {
-            Some((key, checked_at)) if checked_at.elapsed() < TRUSTED_FOR => {
-                return Ok(Some(key.clone()));
-            }
-            Some(_) => &self.db,
-            None => strangers,
+            Some((lookup, began)) if began.elapsed() < TRUSTED_FOR => return lookup.clone(),
+            Some(_) => self.db.clone(),
+            None => strangers.clone(),
         };
-        let checked_at = Instant::now();
-        let key = keys::authenticate(db, token).await?.map(Rc::new);
-        match &key {
-            Some(key) => {
-                self.known.borrow_mut().insert(token.to_owned(), (key.clone(), checked_at))
+        let (known, wanted) = (self.known.clone(), token.to_owned());
+        let lookup = async move {
+            let key = keys::authenticate(&db, &wanted).await;
+            if !matches!(key, Ok(Some(_))) {
+                known.borrow_mut().remove(&wanted);
             }
-            None => self.known.borrow_mut().remove(token),
+            Ok(key?.map(Rc::new))
         };
-        Ok(key)
+        let lookup = lookup.boxed_local().shared();
+        // It must end, and tidy up, even if every client that waits for it hangs up.
+        spawn_local(lookup.clone());
+        self.known.borrow_mut().insert(token.to_owned(), (lookup.clone(), Instant::now()));
+        lookup
     }
 }
