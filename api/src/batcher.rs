@@ -3,8 +3,10 @@
 
 use std::cell::Cell;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
+use actix_rt::Arbiter;
 use futures_util::future::join_all;
 use outboxd_shared::idempotency::{Answer, Keyed, Outcome};
 use outboxd_shared::shop::Locking;
@@ -24,10 +26,8 @@ const SLOW: Duration = Duration::from_millis(250);
 const MAX_RUNNING: usize = 3;
 /// After meeting a lock that is held for long, batches pass over locked products for this long.
 const WARY_FOR: Duration = Duration::from_secs(1);
-/// Under overload a turn takes long, and the rest of a batch is answered at once.
-const TURNS_FOR: Duration = Duration::from_millis(10);
 
-type Verdict = Result<Outcome, Rc<Error>>;
+type Verdict = Result<Outcome, Arc<Error>>;
 /// The request comes back with its verdict, in case it must go again.
 type Job<T> = (Keyed<T>, oneshot::Sender<(Keyed<T>, Verdict)>);
 
@@ -39,20 +39,19 @@ struct Committer<F> {
     wary_until: Cell<Instant>,
 }
 
-impl<T: 'static> Batcher<T> {
-    pub fn start(
-        db: &Db,
-        transaction: impl AsyncFn(&mut PgConnection, &[Keyed<T>], Locking) -> Result<Vec<Outcome>>
-        + 'static,
-    ) -> Self {
-        let committer = Rc::new(Committer {
-            db: db.clone(),
-            transaction,
-            wary_until: Cell::new(Instant::now()),
-        });
+impl<T: Send + 'static> Batcher<T> {
+    /// `thread` must not be one that serves HTTP: there, each round trip of a transaction would wait
+    /// behind every ready connection, and under overload no batch would ever end.
+    pub fn start<F>(thread: &Arbiter, db: &Db, transaction: F) -> Self
+    where
+        F: AsyncFn(&mut PgConnection, &[Keyed<T>], Locking) -> Result<Vec<Outcome>>,
+        F: Send + 'static,
+    {
+        let committer =
+            Committer { db: db.clone(), transaction, wary_until: Instant::now().into() };
         let (sender, mut queue) = mpsc::channel::<Job<T>>(MAX_QUEUED);
-        let slots = std::sync::Arc::new(Semaphore::new(MAX_RUNNING));
-        spawn_local(async move {
+        let commit_batches = move || async move {
+            let (committer, slots) = (Rc::new(committer), Arc::new(Semaphore::new(MAX_RUNNING)));
             while let Ok(slot) = slots.clone().acquire_owned().await {
                 let mut jobs = Vec::new();
                 if queue.recv_many(&mut jobs, MAX_BATCH).await == 0 {
@@ -62,12 +61,17 @@ impl<T: 'static> Batcher<T> {
                 let batch = spawn_local(async move {
                     let (requests, replies): (Vec<_>, Vec<_>) = jobs.into_iter().unzip();
                     let verdicts = committer.commit(&requests).await;
-                    spawn_local(answer_in_turns(replies, requests.into_iter().zip(verdicts)));
+                    let results = requests.into_iter().zip(verdicts);
+                    for (reply, result) in replies.into_iter().zip(results) {
+                        // A client that has hung up gets the stored answer when it comes back.
+                        let _ = reply.send(result);
+                    }
                     drop(slot);
                 });
                 let _ = timeout(SLOW, batch).await;
             }
-        });
+        };
+        thread.spawn_fn(move || drop(spawn_local(commit_batches())));
         Self(sender)
     }
 
@@ -92,19 +96,6 @@ impl<T: 'static> Batcher<T> {
     }
 }
 
-/// Answering a whole batch at once would keep this thread from the next batch's round trips, and
-/// PostgreSQL would stand idle meanwhile.
-async fn answer_in_turns<R>(replies: Vec<oneshot::Sender<R>>, results: impl Iterator<Item = R>) {
-    let began = Instant::now();
-    for (reply, result) in replies.into_iter().zip(results) {
-        // A client that has hung up gets the stored answer when it comes back.
-        let _ = reply.send(result);
-        if began.elapsed() < TURNS_FOR {
-            tokio::task::yield_now().await;
-        }
-    }
-}
-
 impl<F> Committer<F> {
     async fn commit<T>(&self, requests: &[Keyed<T>]) -> Vec<Verdict>
     where
@@ -113,7 +104,7 @@ impl<F> Committer<F> {
         match self.together(requests).await {
             Ok(outcomes) => outcomes.into_iter().map(Ok).collect(),
             Err(error) if error.is_outage() || requests.len() == 1 => {
-                let error = Rc::new(error);
+                let error = Arc::new(error);
                 requests.iter().map(|_| Err(error.clone())).collect()
             }
             // One of them may be at fault, and must not take the others with it.

@@ -1,7 +1,8 @@
-//! What handlers work with. Each HTTP thread has its own, so a request crosses no threads and takes no locks.
+//! What handlers work with. Each HTTP thread has its own, with a second thread that commits its batches.
 
 use std::sync::Arc;
 
+use actix_rt::Arbiter;
 use outboxd_shared::Db;
 use outboxd_shared::db::Database;
 use outboxd_shared::destinations::Transports;
@@ -18,9 +19,10 @@ use crate::body::BodyBudget;
 use crate::patience::WaitingRoom;
 use crate::rate_limit::RateLimit;
 
-/// Two pools, so that slow lists and operators' work never keep an order waiting.
+/// Separate pools, so that slow lists and operators' work never keep an order waiting.
 const BATCH_CONNECTIONS: usize = 6;
-const OTHER_CONNECTIONS: usize = 6;
+const KEY_CONNECTIONS: usize = 1;
+const OTHER_CONNECTIONS: usize = 5;
 
 /// What all threads share.
 pub struct Process {
@@ -44,16 +46,17 @@ pub struct State {
 
 impl State {
     pub fn new(process: Arc<Process>) -> Self {
+        let thread = Arbiter::new();
         let batches = Db::new(&process.database, BATCH_CONNECTIONS);
         Self {
             db: Db::new(&process.database, OTHER_CONNECTIONS),
-            checkouts: Batcher::start(&batches, place_orders),
-            transitions: Batcher::start(&batches, move_orders),
-            adjustments: Batcher::start(&batches, adjust_stock),
-            events: Batcher::start(&batches, async |connection, requests, _| {
+            checkouts: Batcher::start(&thread, &batches, place_orders),
+            transitions: Batcher::start(&thread, &batches, move_orders),
+            adjustments: Batcher::start(&thread, &batches, adjust_stock),
+            events: Batcher::start(&thread, &batches, async |connection, requests, _| {
                 publish_requested(connection, requests).await
             }),
-            known_keys: KnownKeys::new(batches),
+            known_keys: KnownKeys::new(Db::new(&process.database, KEY_CONNECTIONS)),
             waiting_room: WaitingRoom::default(),
             process,
         }
