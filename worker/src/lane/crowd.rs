@@ -4,24 +4,39 @@ use std::rc::{Rc, Weak};
 
 /// Up to this many busy lanes, each has its whole `max_in_flight`.
 const ROOMY: usize = 64;
+/// Payloads that one lane may hold, and that all of them share.
+const LANE_BYTES: usize = 32 * 1024 * 1024;
+const WORKER_BYTES: usize = 256 * 1024 * 1024;
 
 /// One lane's view of the others. Busy lanes are counted by the clones of the tally that they hold.
+/// A share depends only on how many are busy, so that hanging destinations cannot take a healthy one's.
 pub struct Crowd {
     tally: Weak<()>,
     counted: Option<Rc<()>>,
 }
 
 impl Crowd {
+    /// A lane starts out busy.
     pub fn join(tally: &Rc<()>) -> Self {
-        Self { tally: Rc::downgrade(tally), counted: None }
+        Self { tally: Rc::downgrade(tally), counted: Some(tally.clone()) }
     }
 
-    /// How many attempts this lane may have under way. It depends only on how many lanes are busy, so
-    /// that hanging destinations cannot take a healthy one's share.
-    pub fn share(&mut self, is_busy: bool, max_in_flight: usize) -> usize {
+    pub fn set_busy(&mut self, is_busy: bool) {
         self.counted = self.tally.upgrade().filter(|_| is_busy);
-        let busy = self.tally.strong_count().saturating_sub(1);
-        (max_in_flight * ROOMY).div_ceil(busy.max(ROOMY))
+    }
+
+    /// How many attempts this lane may have under way.
+    pub fn attempts(&self, max_in_flight: usize) -> usize {
+        (max_in_flight * ROOMY).div_ceil(self.busy().max(ROOMY))
+    }
+
+    /// How many bytes of payload this lane may hold.
+    pub fn bytes(&self) -> usize {
+        (WORKER_BYTES / self.busy().max(1)).min(LANE_BYTES)
+    }
+
+    fn busy(&self) -> usize {
+        self.tally.strong_count().saturating_sub(1)
     }
 }
 
@@ -33,11 +48,13 @@ mod tests {
     fn only_a_crowd_of_busy_lanes_lowers_a_share() {
         let tally = Rc::new(());
         let mut lanes: Vec<_> = (0..1024).map(|_| Crowd::join(&tally)).collect();
-        let shares: Vec<_> = lanes.iter_mut().map(|lane| lane.share(true, 64)).collect();
-        assert_eq!([shares[0], shares[63], shares[127], shares[1023]], [64, 64, 32, 4]);
-        assert_eq!(lanes[0].share(true, 1), 1);
+        assert_eq!(lanes[0].attempts(1), 1);
 
-        lanes[1..].iter_mut().for_each(|lane| _ = lane.share(false, 64));
-        assert_eq!(lanes[0].share(true, 64), 64);
+        for (busy, attempts, kilobytes) in
+            [(1024, 4, 256), (128, 32, 2048), (64, 64, 4096), (8, 64, 32_768), (1, 64, 32_768)]
+        {
+            lanes[busy..].iter_mut().for_each(|lane| lane.set_busy(false));
+            assert_eq!((lanes[0].attempts(64), lanes[0].bytes()), (attempts, kilobytes * 1024));
+        }
     }
 }

@@ -24,7 +24,6 @@ const RENEW_AFTER: Duration = Duration::from_millis(1500);
 const TRUSTED_FOR: Duration = LEASE.saturating_sub(Duration::from_millis(500));
 /// A claim that has waited this long for a free slot is given back, for another worker to take.
 const HOARDED_AFTER: Duration = Duration::from_secs(2);
-const MAX_BYTES: usize = 32 * 1024 * 1024;
 
 pub struct Holdings {
     courier: Rc<Courier>,
@@ -97,7 +96,12 @@ impl Holdings {
     }
 
     pub fn spare_bytes(&self) -> usize {
-        MAX_BYTES.saturating_sub(self.bytes)
+        self.crowd.bytes().saturating_sub(self.bytes)
+    }
+
+    /// A lane counts as busy while it holds anything, and while it is claiming.
+    pub fn set_claiming(&mut self, claiming: bool) {
+        self.crowd.set_busy(claiming || !self.is_empty());
     }
 
     pub fn first_finished_at(&self) -> Option<Instant> {
@@ -183,7 +187,7 @@ impl Holdings {
     }
 
     fn start_waiting(&mut self) {
-        let share = self.crowd.share(!self.is_empty(), self.courier.options().max_in_flight());
+        let share = self.crowd.attempts(self.courier.options().max_in_flight());
         while self.sending.len() < share
             && let Some((claim, not_before)) = self.waiting.pop_front()
         {

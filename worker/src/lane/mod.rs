@@ -49,11 +49,12 @@ struct Lane {
 
 pub async fn run(context: Rc<Context>, destination: i32, wake: Rc<Notify>) {
     let mut trouble = Trouble::new(format!("the queue of destination {destination}"));
+    let crowd = Crowd::join(&context.busy_lanes);
     // If this fails, the next poll starts the lane again.
     let Some(courier) = trouble.watch(load(&context, destination).await) else { return };
     let now = Instant::now();
     let mut lane = Lane {
-        holdings: Holdings::new(courier, Crowd::join(&context.busy_lanes)),
+        holdings: Holdings::new(courier, crowd),
         context,
         destination,
         pace: Pace::new(now),
@@ -97,6 +98,7 @@ impl Lane {
             if until <= now {
                 return next.is_some();
             }
+            self.holdings.set_claiming(false);
             if timer.deadline() != until {
                 timer.as_mut().reset(until);
             }
@@ -162,6 +164,7 @@ impl Lane {
     async fn exchange(&mut self) -> Result<()> {
         let began = Instant::now();
         self.woken = false;
+        self.holdings.set_claiming(true);
         let handover = self.holdings.hand_over(began);
         // Slots under a rate limit are for sending now, not for a queue in memory.
         self.pace.observe(if self.is_rate_limited() { 0 } else { handover.delivered() }, began);

@@ -7,7 +7,7 @@ use tokio::time::Instant;
 pub const LARGEST_CLAIM: usize = 1000;
 const LARGEST_READ_AHEAD: usize = 1500;
 /// Enough to keep sending through an exchange, and too little to hoard what another worker could send.
-const READ_AHEAD: Duration = Duration::from_millis(50);
+const READ_AHEAD: Duration = Duration::from_millis(150);
 const MEMORY: Duration = Duration::from_millis(200);
 
 /// A moving average of deliveries a second.
@@ -50,7 +50,7 @@ mod tests {
                 .for_each(|ms| pace.observe(batch, start + Duration::from_millis(ms)));
             pace
         };
-        assert!((480..540).contains(&after_two_seconds(100, 10).read_ahead(end)));
+        assert!((720..800).contains(&after_two_seconds(50, 10).read_ahead(end)));
         assert_eq!(after_two_seconds(1, 500).read_ahead(end), 0);
         assert_eq!(after_two_seconds(100, 10).read_ahead(end + Duration::from_secs(2)), 0);
     }
