@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use chrono::{DateTime, SecondsFormat, Utc};
-use serde_json::json;
 use uuid::Uuid;
 
 use crate::outbox::deliveries::DeliveryId;
@@ -24,13 +23,17 @@ pub struct Message {
 impl Message {
     /// The body of a plain webhook, and what templates see.
     pub(super) fn envelope(&self) -> String {
-        let Self { event_id, event_type, data, .. } = self;
-        let (timestamp, key) =
-            (self.timestamp.to_rfc3339_opts(SecondsFormat::Micros, true), json!(self.key));
+        let mut id = Uuid::encode_buffer();
+        let timestamp = self.timestamp.to_rfc3339_opts(SecondsFormat::Micros, true);
+        let key = serde_json::to_string(&self.key).expect("text can be written as JSON");
         // An event's type holds nothing that JSON would escape.
-        format!(
-            r#"{{"id":"{event_id}","type":"{event_type}","timestamp":"{timestamp}","key":{key},"data":{data}}}"#
-        )
+        let id = self.event_id.hyphenated().encode_lower(&mut id);
+        #[rustfmt::skip]
+        let pieces = [
+            r#"{"id":""#, id, r#"","type":""#, &self.event_type, r#"","timestamp":""#, &timestamp,
+            r#"","key":"#, &key, r#","data":"#, &self.data, "}",
+        ];
+        pieces.concat()
     }
 }
 

@@ -1,6 +1,7 @@
 //! Users' templates, with bounded work and output, and values that stay values.
 
 use std::io;
+use std::time::{Duration, Instant};
 
 use minijinja::{
     AutoEscape, Environment, Error, ErrorKind, Output, State, UndefinedBehavior, Value,
@@ -12,6 +13,8 @@ use crate::input::checked_text;
 
 /// About ten milliseconds of work: a hundred instructions for each line of the largest order.
 const FUEL: u64 = 200_000;
+/// See `Templates::take_turn`.
+const TURN: Duration = Duration::from_millis(2);
 const MAX_OUTPUT_BYTES: usize = 4 * 1024 * 1024;
 /// These mark a value in a JSON template's output. JSON text never holds them unescaped.
 const VALUE_START: char = '\u{1}';
@@ -25,7 +28,7 @@ checked_text! {
 /// The templates of one destination, named for their fields: `html` escapes HTML and `body` is JSON.
 pub(super) struct Templates {
     environment: Environment<'static>,
-    turn: tokio::sync::Mutex<()>,
+    turn: tokio::sync::Mutex<Instant>,
 }
 
 impl Templates {
@@ -56,14 +59,17 @@ impl Templates {
                 })?;
             }
         }
-        Ok(Self { environment, turn: Default::default() })
+        Ok(Self { environment, turn: Instant::now().into() })
     }
 
-    /// Await this before rendering a message. It lets the thread's other work run between one message and
-    /// the next, or a thousand costly ones, claimed together, would stop every other destination.
+    /// Await this before rendering a message. It lets the thread's other work run every so often, or a
+    /// thousand costly messages, claimed together, would stop every other destination.
     pub async fn take_turn(&self) {
-        let _turn = self.turn.lock().await;
-        tokio::task::yield_now().await;
+        let mut began = self.turn.lock().await;
+        if began.elapsed() > TURN {
+            tokio::task::yield_now().await;
+            *began = Instant::now();
+        }
     }
 
     pub fn context(message: &Message) -> Result<Value, String> {

@@ -2,11 +2,13 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, ensure};
 use percent_encoding::percent_decode_str;
-use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER, USER_AGENT};
-use reqwest::{Certificate, Client, StatusCode, redirect};
+use reqwest::header::{
+    ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER, USER_AGENT,
+};
+use reqwest::{Certificate, Client, Request, StatusCode, redirect};
 use serde_json::{Value, json};
 use tokio::time::timeout;
-use url::Url;
+use uuid::Uuid;
 
 use super::guard::Forbidden;
 use super::mask::{MASK, split_secrets};
@@ -21,6 +23,12 @@ const BODY_PATIENCE: Duration = Duration::from_millis(500);
 const MAX_BODY_BYTES: usize = 16 * 1024;
 /// Shorter values, such as the 2 of `?v=2`, would mask innocent text.
 const SHORTEST_SECRET: usize = 6;
+const SIGNING_HEADERS: [HeaderName; 4] = [
+    HeaderName::from_static("idempotency-key"),
+    HeaderName::from_static("webhook-id"),
+    HeaderName::from_static("webhook-timestamp"),
+    HeaderName::from_static("webhook-signature"),
+];
 
 pub(crate) fn client(guard: &AddressGuard, authorities: Option<&[u8]>) -> anyhow::Result<Client> {
     let certificates =
@@ -41,10 +49,9 @@ pub(crate) fn client(guard: &AddressGuard, authorities: Option<&[u8]>) -> anyhow
 pub struct Sender {
     client: Client,
     settings: WebhookSettings,
-    method: reqwest::Method,
-    url: Url,
+    /// All of a request that is the same for every message.
+    blank: Request,
     forbidden: Option<Forbidden>,
-    headers: HeaderMap,
     templates: Option<Templates>,
     signer: Signer,
     /// Receivers echo URLs and headers in their error pages.
@@ -60,6 +67,7 @@ impl Sender {
         const CHECKED: &str = "the settings were checked when they were read";
         let url = settings.parsed_url();
         let mut headers = HeaderMap::from_iter([
+            (ACCEPT, HeaderValue::from_static("*/*")),
             (CONTENT_TYPE, HeaderValue::from_static("application/json")),
             (USER_AGENT, HeaderValue::from_static(concat!("outboxd/", env!("CARGO_PKG_VERSION")))),
         ]);
@@ -76,15 +84,17 @@ impl Sender {
             secrets.extend(value.rsplit(' ').next().map(str::to_owned));
         }
         secrets.retain(|secret| secret.len() >= SHORTEST_SECRET);
+        // With their places already made, the map need not grow for each message.
+        headers.extend(SIGNING_HEADERS.map(|name| (name, HeaderValue::from_static(""))));
+        let method = settings.method.as_str().parse().expect(CHECKED);
+        let blank = transports.http.request(method, url.clone()).headers(headers);
         Self {
             client: transports.http.clone(),
-            method: settings.method.as_str().parse().expect(CHECKED),
+            blank: blank.build().expect(CHECKED),
             forbidden: transports.guard.check_literal(&url).err(),
             templates: settings.templates().expect(CHECKED),
             signer: Signer::new(signing),
             settings: settings.clone(),
-            url,
-            headers,
             secrets,
         }
     }
@@ -107,11 +117,7 @@ impl Sender {
             Ok(body) => body,
             Err(reason) => return Sent::unrenderable(&reason),
         };
-        let request = self
-            .client
-            .request(self.method.clone(), self.url.clone())
-            .headers(self.signed_headers(message, &body));
-        match timeout(limit, request.body(body).send()).await {
+        match timeout(limit, self.client.execute(self.signed(message, body))).await {
             Ok(Ok(response)) => self.judge(response).await,
             Ok(Err(error)) => self.explain(&error.without_url()),
             Err(_) => Sent::timed_out(limit),
@@ -125,20 +131,20 @@ impl Sender {
         }
     }
 
-    fn signed_headers(&self, message: &Message, body: &str) -> HeaderMap {
-        let (id, timestamp) =
-            (message.event_id.to_string(), chrono::Utc::now().timestamp().to_string());
-        let signature = self.signer.sign(&id, &timestamp, body);
-        let mut headers = self.headers.clone();
-        for (name, value) in [
-            (const { HeaderName::from_static("idempotency-key") }, id.clone()),
-            (const { HeaderName::from_static("webhook-id") }, id),
-            (const { HeaderName::from_static("webhook-timestamp") }, timestamp),
-            (const { HeaderName::from_static("webhook-signature") }, signature),
-        ] {
-            headers.insert(name, value.try_into().expect("these are ASCII"));
+    fn signed(&self, message: &Message, body: String) -> Request {
+        const ASCII: &str = "ids, times and signatures are ASCII";
+        let mut id = Uuid::encode_buffer();
+        let id = &*message.event_id.hyphenated().encode_lower(&mut id);
+        let timestamp = HeaderValue::from(chrono::Utc::now().timestamp());
+        let signature = self.signer.sign(id, timestamp.to_str().expect(ASCII), &body);
+        let id = HeaderValue::from_str(id).expect(ASCII);
+        let values = [id.clone(), id, timestamp, signature.try_into().expect(ASCII)];
+        let mut request = self.blank.try_clone().expect("the blank request has no body");
+        for (name, value) in SIGNING_HEADERS.into_iter().zip(values) {
+            request.headers_mut().insert(name, value);
         }
-        headers
+        *request.body_mut() = Some(body.into());
+        request
     }
 
     async fn judge(&self, mut response: reqwest::Response) -> Sent {
