@@ -1,18 +1,20 @@
-//! Gives a transaction whatever requests queued up while the last one ran. There is no timer: when the
-//! API is idle, a batch is one request.
+//! Gives a transaction whatever requests queued up while the last one ran. No timer starts a
+//! batch: when the API is idle, a batch is one request.
 
 use std::cell::Cell;
+use std::marker::PhantomData;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
 use actix_rt::Arbiter;
 use futures_util::future::join_all;
+use outboxd_shared::db::WRITING;
 use outboxd_shared::idempotency::{Answer, Keyed, Outcome};
 use outboxd_shared::shop::Locking;
 use outboxd_shared::{Code, Db, Error, Result};
 use sqlx::PgConnection;
-use tokio::sync::{Semaphore, mpsc, oneshot};
+use tokio::sync::{Notify, Semaphore, mpsc, oneshot};
 use tokio::task::spawn_local;
 use tokio::time::{Instant, timeout};
 
@@ -24,19 +26,24 @@ const MAX_BATCH: usize = 200;
 /// A batch that takes longer than this no longer holds back the next.
 const SLOW: Duration = Duration::from_millis(250);
 const MAX_RUNNING: usize = 3;
+/// See `Committer::answer`.
+const ANSWER_WITHIN: Duration = Duration::from_millis(2);
 /// After meeting a lock that is held for long, batches pass over locked products for this long.
 const WARY_FOR: Duration = Duration::from_secs(1);
 
 type Verdict = Result<Outcome, Arc<Error>>;
 /// The request comes back with its verdict, in case it must go again.
-type Job<T> = (Keyed<T>, oneshot::Sender<(Keyed<T>, Verdict)>);
+type Reply<T> = oneshot::Sender<(Keyed<T>, Verdict)>;
+type Job<T> = (Keyed<T>, Reply<T>);
 
 pub struct Batcher<T>(mpsc::Sender<Job<T>>);
 
-struct Committer<F> {
+struct Committer<T, F> {
     db: Db,
     transaction: F,
     wary_until: Cell<Instant>,
+    writing: Arc<Notify>,
+    requests: PhantomData<T>,
 }
 
 impl<T: Send + 'static> Batcher<T> {
@@ -47,31 +54,11 @@ impl<T: Send + 'static> Batcher<T> {
         F: AsyncFn(&mut PgConnection, &[Keyed<T>], Locking) -> Result<Vec<Outcome>>,
         F: Send + 'static,
     {
+        let (wary_until, writing) = (Instant::now().into(), Arc::default());
         let committer =
-            Committer { db: db.clone(), transaction, wary_until: Instant::now().into() };
-        let (sender, mut queue) = mpsc::channel::<Job<T>>(MAX_QUEUED);
-        let commit_batches = move || async move {
-            let (committer, slots) = (Rc::new(committer), Arc::new(Semaphore::new(MAX_RUNNING)));
-            while let Ok(slot) = slots.clone().acquire_owned().await {
-                let mut jobs = Vec::new();
-                if queue.recv_many(&mut jobs, MAX_BATCH).await == 0 {
-                    return;
-                }
-                let committer = committer.clone();
-                let batch = spawn_local(async move {
-                    let (requests, replies): (Vec<_>, Vec<_>) = jobs.into_iter().unzip();
-                    let verdicts = committer.commit(&requests).await;
-                    let results = requests.into_iter().zip(verdicts);
-                    for (reply, result) in replies.into_iter().zip(results) {
-                        // A client that has hung up gets the stored answer when it comes back.
-                        let _ = reply.send(result);
-                    }
-                    drop(slot);
-                });
-                let _ = timeout(SLOW, batch).await;
-            }
-        };
-        thread.spawn_fn(move || drop(spawn_local(commit_batches())));
+            Committer { db: db.clone(), transaction, wary_until, writing, requests: PhantomData };
+        let (sender, queue) = mpsc::channel(MAX_QUEUED);
+        thread.spawn_fn(move || drop(spawn_local(Rc::new(committer).serve(queue))));
         Self(sender)
     }
 
@@ -96,11 +83,47 @@ impl<T: Send + 'static> Batcher<T> {
     }
 }
 
-impl<F> Committer<F> {
-    async fn commit<T>(&self, requests: &[Keyed<T>]) -> Vec<Verdict>
-    where
-        F: AsyncFn(&mut PgConnection, &[Keyed<T>], Locking) -> Result<Vec<Outcome>>,
-    {
+impl<T: 'static, F> Committer<T, F>
+where
+    F: AsyncFn(&mut PgConnection, &[Keyed<T>], Locking) -> Result<Vec<Outcome>> + 'static,
+{
+    async fn serve(self: Rc<Self>, mut queue: mpsc::Receiver<Job<T>>) {
+        let slots = Arc::new(Semaphore::new(MAX_RUNNING));
+        while let Ok(slot) = slots.clone().acquire_owned().await {
+            if queue.is_empty() {
+                // There is no next batch for the last one's answers to wait for.
+                self.writing.notify_waiters();
+            }
+            let mut jobs = Vec::new();
+            if queue.recv_many(&mut jobs, MAX_BATCH).await == 0 {
+                return;
+            }
+            let committer = self.clone();
+            let batch = spawn_local(async move {
+                let (requests, replies): (Vec<_>, Vec<_>) = jobs.into_iter().unzip();
+                let commit = committer.commit(&requests);
+                let verdicts = WRITING.scope(committer.writing.clone(), commit).await;
+                committer.answer(replies, requests.into_iter().zip(verdicts).collect());
+                drop(slot);
+            });
+            let _ = timeout(SLOW, batch).await;
+        }
+    }
+
+    /// Waits until the next batch is writing. Sent earlier, a burst of answers takes the processor from
+    /// that batch's short first statements, and the API and PostgreSQL work in turns instead of together.
+    fn answer(&self, replies: Vec<Reply<T>>, results: Vec<(Keyed<T>, Verdict)>) {
+        let next_is_writing = self.writing.clone().notified_owned();
+        spawn_local(async move {
+            let _ = timeout(ANSWER_WITHIN, next_is_writing).await;
+            for (reply, result) in replies.into_iter().zip(results) {
+                // A client that has hung up gets the stored answer when it comes back.
+                let _ = reply.send(result);
+            }
+        });
+    }
+
+    async fn commit(&self, requests: &[Keyed<T>]) -> Vec<Verdict> {
         match self.together(requests).await {
             Ok(outcomes) => outcomes.into_iter().map(Ok).collect(),
             Err(error) if error.is_outage() || requests.len() == 1 => {
@@ -117,10 +140,7 @@ impl<F> Committer<F> {
         }
     }
 
-    async fn together<T>(&self, requests: &[Keyed<T>]) -> Result<Vec<Outcome>>
-    where
-        F: AsyncFn(&mut PgConnection, &[Keyed<T>], Locking) -> Result<Vec<Outcome>>,
-    {
+    async fn together(&self, requests: &[Keyed<T>]) -> Result<Vec<Outcome>> {
         let locking =
             if Instant::now() < self.wary_until.get() { Locking::Skip } else { Locking::Wait };
         match self

@@ -20,32 +20,40 @@ END $$;
 CREATE FUNCTION outbox.append(types text[], keys text[], payloads json[], about int DEFAULT 0)
 RETURNS uuid[] LANGUAGE plpgsql AS $$
 DECLARE
-    moment    timestamptz := clock_timestamp();
-    id_prefix text := left(outbox.first_uuid_at(moment)::text, 15);
-    ids       uuid[];
-    reached   int[];
-    unqueued  bigint;
+    moment   timestamptz := clock_timestamp();
+    -- Randomness is slow to draw, so one call's ids count up from one random UUIDv7.
+    random   text := gen_random_uuid();
+    id_head  text := left(outbox.first_uuid_at(moment)::text, 15) || substr(random, 16, 9);
+    id_tail  bigint := ('x' || right(random, 12))::bit(48)::bigint;
+    ids      uuid[] := '{}';
+    reached  int[];
+    missing  bigint;
 BEGIN
+    FOR number IN 1..cardinality(types) LOOP
+        ids[number] := id_head || right(to_hex(x'1000000000000'::bigint + id_tail + number), 12);
+    END LOOP;
+
     WITH published AS (
         INSERT INTO outbox.events (id, published_at, type, key, data, destinations)
-        SELECT (id_prefix || substr(gen_random_uuid()::text, 16))::uuid, moment, e.type, e.key, e.data,
+        SELECT e.id, moment, e.type, e.key, e.data,
                ARRAY(SELECT s.destination FROM outbox.subscriptions s
                      WHERE s.root IN (split_part(lower(e.type), '.', 1),
                                       CASE WHEN NOT starts_with(e.type, 'outboxd.') THEN '*' END)
                        AND lower(e.type) LIKE ANY (s.patterns) AND s.destination <> about)
-        FROM unnest(types COLLATE "C", keys, payloads) e(type, key, data)
-        RETURNING seq, id, key, destinations, octet_length(data::text) AS bytes
+        FROM (SELECT unnest(ids), unnest(types COLLATE "C"), unnest(keys), unnest(payloads)) e(id, type, key, data)
+        RETURNING seq, key, destinations, octet_length(data::text) AS bytes
     ), queued AS (
         INSERT INTO outbox.queue (destination, event_seq, published_at, due_at, payload_bytes, key_hash)
         SELECT destination, seq, moment, moment, bytes, hashtextextended(key, destination)
-        FROM published, unnest(destinations) destination
+        FROM (SELECT seq, key, bytes, unnest(destinations) AS destination FROM published) fanned
         RETURNING 1
     )
-    SELECT array_agg(id), max(destinations), sum(cardinality(destinations)) - (SELECT count(*) FROM queued)
-    INTO ids, reached, unqueued FROM published;
+    SELECT max(destinations),
+           cardinality(ids) - count(*) + coalesce(sum(cardinality(destinations)), 0) - (SELECT count(*) FROM queued)
+    INTO reached, missing FROM published;
 
-    IF unqueued > 0 THEN
-        RAISE 'outbox.append: % deliveries were not written', unqueued;
+    IF missing > 0 THEN
+        RAISE 'outbox.append: % events and deliveries were not written', missing;
     END IF;
     IF reached <> '{}' THEN
         PERFORM outbox.ring(reached);
@@ -56,7 +64,8 @@ END $$;
 -- The interface for other programs. It runs with its owner's rights, so that a caller needs no access
 -- to any table.
 CREATE FUNCTION outbox.publish(type text, data json, key text DEFAULT NULL) RETURNS uuid
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan AS $$
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET plan_cache_mode = force_generic_plan SET enable_bitmapscan = off AS $$
 DECLARE
     complaint text;
 BEGIN

@@ -51,11 +51,11 @@ BEGIN
         DELETE FROM outbox.queue q USING unnest(outcomes) WITH ORDINALITY o
         WHERE o.verdict = 'delivered' AND NOT q.resend
           AND q.destination = o.destination AND q.event_seq = o.event_seq AND q.lease_token = o.token
-        RETURNING o.*, q.published_at, q.key_hash
+        RETURNING q.event_seq, q.published_at, q.key_hash, o.attempt, o.age_ms, o.duration_ms, o.status, o.response, o.ordinality
     ), archived AS (
         INSERT INTO outbox.history (destination, event_seq, published_at, finished_at, state, attempt_count,
                                     last_attempt_at, last_duration_ms, last_status, last_response)
-        SELECT destination, event_seq, published_at, moment, 'delivered', attempt,
+        SELECT target, event_seq, published_at, moment, 'delivered', attempt,
                moment - age_ms * interval '1 ms', duration_ms, status, response
         FROM done
     )
@@ -66,7 +66,7 @@ BEGIN
         PERFORM outbox.wake_next(freed);
     END IF;
 
-    SELECT 0, 0, false INTO first_tries_failed_since, given_up, gone;
+    first_tries_failed_since := 0; given_up := 0; gone := false;
     IF succeeded < cardinality(outcomes) THEN
         WITH staying AS (
             UPDATE outbox.queue q
@@ -102,14 +102,13 @@ BEGIN
 END $$;
 
 -- Records outcomes and draws the consequences for the destination: breaker, pause and notices.
-CREATE FUNCTION outbox.settle(target int, outcomes outbox.outcome[], ordered boolean, threshold int)
+CREATE FUNCTION outbox.settle(gate outbox.gates, outcomes outbox.outcome[], ordered boolean, threshold int)
 RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
-    gate   outbox.gates;
+    target int := gate.destination;
     seen   record := outbox.record(target, outcomes, ordered);
     streak int;
 BEGIN
-    SELECT * INTO gate FROM outbox.gates WHERE destination = target;
     streak := CASE WHEN seen.succeeded > 0 THEN 0 ELSE gate.failure_streak END + seen.first_tries_failed_since;
     IF streak <> gate.failure_streak OR seen.given_up > 0 THEN
         UPDATE outbox.gates SET failure_streak = streak, unreported_failures = unreported_failures + seen.given_up

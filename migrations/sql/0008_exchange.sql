@@ -11,6 +11,7 @@ CREATE FUNCTION outbox.exchange(
     -- 'healthy', 'down', 'paused' or 'deleted'.
     OUT health text,
     OUT renewed int,
+    -- The claimed rows, or NULL.
     OUT seqs bigint[], OUT attempt_counts int[], OUT tries smallint[],
     -- When the first of the claimed rows may be sent.
     OUT start_in_ms float8,
@@ -29,12 +30,13 @@ DECLARE
     first_slot  timestamptz;
     next_at     timestamptz;
 BEGIN
-    PERFORM FROM outbox.gates WHERE destination = target FOR NO KEY UPDATE;
+    SELECT * INTO gate FROM outbox.gates WHERE destination = target FOR NO KEY UPDATE;
     SELECT d.version, d.ordered, d.rate_per_second AS rate, d.breaker_threshold, d.deleted_at INTO settings
     FROM outbox.destinations d WHERE d.number = target;
 
     IF cardinality(outcomes) > 0 THEN
-        PERFORM outbox.settle(target, outcomes, settings.ordered, settings.breaker_threshold);
+        PERFORM outbox.settle(gate, outcomes, settings.ordered, settings.breaker_threshold);
+        SELECT * INTO gate FROM outbox.gates WHERE destination = target;
     END IF;
 
     moment := clock_timestamp();
@@ -51,7 +53,6 @@ BEGIN
         GET DIAGNOSTICS renewed = ROW_COUNT;
     END IF;
 
-    SELECT * INTO gate FROM outbox.gates WHERE destination = target;
     IF gate.backoff_cleared_at IS NOT NULL THEN
         PERFORM outbox.clear_backoff(target);
         next_at := moment;
@@ -64,7 +65,6 @@ BEGIN
 
     version := settings.version;
     health := outbox.health(gate, settings.deleted_at);
-    seqs := '{}'; attempt_counts := '{}'; tries := '{}';
     first_slot := moment;
 
     IF health = 'deleted' THEN
@@ -75,14 +75,14 @@ BEGIN
 
     ELSIF health = 'down' THEN
         IF NOT holding AND wanted > 0 AND gate.next_send_at <= moment THEN
-            claimed := outbox.claim(target, settings.ordered, token, 1, bytes, untried_only => true);
-            IF claimed.seqs = '{}' THEN
-                claimed := outbox.claim(target, settings.ordered, token, 1, bytes, untried_only => false);
+            claimed := outbox.claim(target, gate.claimed_up_to, settings.ordered, token, 1, bytes, untried_only => true);
+            IF claimed.seqs IS NULL THEN
+                claimed := outbox.claim(target, gate.claimed_up_to, settings.ordered, token, 1, bytes, untried_only => false);
             END IF;
-            SELECT claimed.seqs, claimed.attempt_counts, claimed.tries INTO seqs, attempt_counts, tries;
+            seqs := claimed.seqs; attempt_counts := claimed.attempt_counts; tries := claimed.tries;
         END IF;
         -- The worker with the probe comes by every second, and so keeps the others from sending a second one.
-        IF holding OR seqs <> '{}' THEN
+        IF holding OR seqs IS NOT NULL THEN
             gate.next_send_at := greatest(gate.next_send_at, moment + greatest(probe_gap, interval '1 s' / settings.rate));
             UPDATE outbox.gates SET next_send_at = gate.next_send_at WHERE destination = target;
         END IF;
@@ -98,16 +98,19 @@ BEGIN
         IF wanted <= 0 THEN
             next_at := least(next_at, first_slot - horizon / 2);
         ELSE
-            claimed := outbox.claim(target, settings.ordered, token, wanted, bytes, untried_only => false);
-            SELECT claimed.seqs, claimed.attempt_counts, claimed.tries INTO seqs, attempt_counts, tries;
-            gate.next_send_at := first_slot + cardinality(seqs) * interval '1 s' / settings.rate;
-            IF settings.rate IS NOT NULL AND seqs <> '{}' THEN
+            claimed := outbox.claim(target, gate.claimed_up_to, settings.ordered, token, wanted, bytes, untried_only => false);
+            seqs := claimed.seqs; attempt_counts := claimed.attempt_counts; tries := claimed.tries;
+            gate.next_send_at := first_slot + coalesce(cardinality(seqs), 0) * interval '1 s' / settings.rate;
+            IF settings.rate IS NOT NULL AND seqs IS NOT NULL THEN
                 UPDATE outbox.gates SET next_send_at = gate.next_send_at WHERE destination = target;
             END IF;
-            next_at := least(next_at, CASE
-                WHEN claimed.more THEN greatest(moment, gate.next_send_at - horizon / 2)
-                ELSE (SELECT due_at FROM outbox.queue
-                      WHERE destination = target AND state = 'pending' AND due_at > moment ORDER BY due_at LIMIT 1) END);
+            IF claimed.more THEN
+                next_at := least(next_at, greatest(moment, gate.next_send_at - horizon / 2));
+            ELSE
+                next_at := least(next_at, (SELECT due_at FROM outbox.queue
+                                           WHERE destination = target AND state = 'pending' AND due_at > moment
+                                           ORDER BY due_at LIMIT 1));
+            END IF;
         END IF;
     END IF;
 

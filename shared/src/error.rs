@@ -65,13 +65,3 @@ impl Error {
         }
     }
 }
-
-/// Fails unless a write touched the rows that it was meant to.
-pub(crate) fn expect_rows(table: &str, touched: u64, meant: usize) -> Result<()> {
-    if touched == meant as u64 {
-        return Ok(());
-    }
-    Err(Error::Inconsistent(format!(
-        "a write to {table} touched {touched} rows instead of {meant}"
-    )))
-}

@@ -5,6 +5,7 @@
 
 mod connect;
 mod startup;
+mod writes;
 
 use std::time::Duration;
 
@@ -15,6 +16,8 @@ use tokio::time::timeout;
 
 pub use connect::Database;
 pub(crate) use connect::SESSION_SETTINGS;
+pub use writes::WRITING;
+pub(crate) use writes::{Writes, add_write};
 
 use crate::{Error, Result};
 

@@ -3,7 +3,7 @@ use std::collections::HashSet;
 use sqlx::PgTransaction;
 
 use super::{Answer, Key, Keyed, Outcome};
-use crate::error::expect_rows;
+use crate::db::{Writes, add_write};
 use crate::{Code, Result};
 
 /// The outcomes of a batch of requests, as they are decided inside its transaction.
@@ -67,8 +67,7 @@ impl Answers {
         }
     }
 
-    /// Writes the new answers. Nobody may be given them until the transaction has committed.
-    pub async fn store(self, transaction: &mut PgTransaction<'_>) -> Result<Vec<Outcome>> {
+    pub fn store(&self, writes: &mut Writes) {
         let (mut ids, mut fingerprints, mut statuses, mut bodies) =
             (vec![], vec![], vec![], vec![]);
         for slot in &self.slots {
@@ -81,26 +80,26 @@ impl Answers {
                 bodies.push(answer.body.as_slice());
             }
         }
-        if !ids.is_empty() {
-            let stored = sqlx::query!(
-                "INSERT INTO outbox.idempotency_keys (key, fingerprint, status, body)
-                 SELECT * FROM unnest($1::uuid[], $2::uuid[], $3::smallint[], $4::bytea[])",
-                &ids,
-                &fingerprints,
-                &statuses,
-                &bodies as &[&[u8]],
-            );
-            expect_rows(
-                "idempotency_keys",
-                stored.execute(&mut **transaction).await?.rows_affected(),
-                ids.len(),
-            )?;
-        }
+        add_write!(
+            writes,
+            "idempotency_keys",
+            ids.len(),
+            "INSERT INTO outbox.idempotency_keys (key, fingerprint, status, body)
+             SELECT unnest($1::uuid[]), unnest($2::uuid[]), unnest($3::smallint[]), unnest($4::bytea[]) RETURNING 1",
+            &ids,
+            &fingerprints,
+            &statuses,
+            &bodies as &[&[u8]],
+        );
+    }
+
+    /// Nobody may be given these until the transaction has committed.
+    pub fn into_outcomes(self) -> Vec<Outcome> {
         let outcomes = self.slots.into_iter().map(|slot| match slot {
             Slot::Claimed(_) => Outcome::RowBusy,
             Slot::Decided(_, answer) => Outcome::Answered(answer),
             Slot::Settled(outcome) => outcome,
         });
-        Ok(outcomes.collect())
+        outcomes.collect()
     }
 }

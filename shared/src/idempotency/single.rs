@@ -7,7 +7,7 @@ use sqlx::{Connection, PgTransaction};
 use tokio::time::timeout;
 
 use super::{Answer, Answers, Key, Keyed, Outcome};
-use crate::db::in_time;
+use crate::db::{Writes, in_time};
 use crate::{Db, Error, Result};
 
 /// Runs `work` and stores its answer, in one transaction.
@@ -29,7 +29,7 @@ pub async fn once(
             }
             answers.set(0, refusal_as_answer(result)?);
         }
-        Ok(answers.store(transaction).await?.remove(0))
+        store(transaction, answers).await
     })
     .await
 }
@@ -58,7 +58,7 @@ pub async fn around(
         };
         answers.set(0, refusal_as_answer(result)?);
     }
-    let outcome = in_time(answers.store(&mut transaction)).await?.remove(0);
+    let outcome = in_time(store(&mut transaction, answers)).await?;
     in_time(transaction.commit()).await?;
     Ok(outcome)
 }
@@ -66,7 +66,7 @@ pub async fn around(
 /// What is known of a key, without doing anything new. `RowBusy` means that it has not been seen.
 pub async fn stored(db: &Db, key: Option<Key>) -> Result<Outcome> {
     db.transaction(async |transaction| {
-        Ok(claim(transaction, key).await?.0.store(transaction).await?.remove(0))
+        Ok(claim(transaction, key).await?.0.into_outcomes().remove(0))
     })
     .await
 }
@@ -76,6 +76,13 @@ async fn claim(transaction: &mut PgTransaction<'_>, key: Option<Key>) -> Result<
     let answers = Answers::claim(transaction, &requests).await?;
     let fresh = !answers.fresh(&requests).is_empty();
     Ok((answers, fresh))
+}
+
+async fn store(transaction: &mut PgTransaction<'_>, answers: Answers) -> Result<Outcome> {
+    let mut writes = Writes::default();
+    answers.store(&mut writes);
+    writes.send(transaction).await?;
+    Ok(answers.into_outcomes().remove(0))
 }
 
 fn refusal_as_answer(result: Result<Answer>) -> Result<Answer> {

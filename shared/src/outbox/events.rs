@@ -1,17 +1,15 @@
 //! Publishing events, and listing them.
 
-use std::borrow::Cow;
-
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use sqlx::types::Json;
-use sqlx::{Connection, PgConnection, PgTransaction};
+use sqlx::{Connection, PgConnection};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::time_range::seqs_between;
-use crate::error::expect_rows;
+use crate::db::{Writes, add_write};
 use crate::idempotency::{Answer, Answers, Keyed, Outcome};
 use crate::input::{PastMoment, checked_text};
 use crate::page::{Page, PageRequest};
@@ -66,14 +64,6 @@ impl NewEvent {
         }
         Ok(self)
     }
-
-    fn draft(&self) -> Draft<'_> {
-        Draft {
-            event_type: &self.event_type,
-            key: self.key.as_deref().map(Cow::from),
-            data: self.data.get().into(),
-        }
-    }
 }
 
 #[derive(Serialize, ToSchema)]
@@ -82,29 +72,23 @@ pub struct Published {
 }
 
 /// An event that is about to be published.
-pub(crate) struct Draft<'a> {
-    pub event_type: &'a str,
-    pub key: Option<Cow<'a, str>>,
-    pub data: Cow<'a, str>,
+pub(crate) struct Draft {
+    pub event_type: &'static str,
+    pub key: String,
+    pub data: String,
 }
 
-/// Writes events and their deliveries as part of the caller's transaction.
-pub(crate) async fn publish(
-    transaction: &mut PgTransaction<'_>,
-    events: &[Draft<'_>],
-) -> Result<Vec<Uuid>> {
-    if events.is_empty() {
-        return Ok(vec![]);
-    }
-    let append = sqlx::query_scalar!(
-        "SELECT outbox.append($1, $2, $3::text[]::json[])",
+/// Writes events and their deliveries along with the changes that they tell of.
+pub(crate) fn publish(writes: &mut Writes, events: &[Draft]) {
+    add_write!(
+        writes,
+        "events",
+        events.len(),
+        "SELECT unnest(outbox.append($1, $2, $3::text[]::json[]))",
         &events.iter().map(|event| event.event_type).collect::<Vec<_>>() as &[&str],
-        &events.iter().map(|event| event.key.as_deref()).collect::<Vec<_>>() as &[Option<&str>],
+        &events.iter().map(|event| &*event.key).collect::<Vec<_>>() as &[&str],
         &events.iter().map(|event| &*event.data).collect::<Vec<_>>() as &[&str],
     );
-    let ids = append.fetch_one(&mut **transaction).await?.unwrap_or_default();
-    expect_rows("events", ids.len() as u64, events.len())?;
-    Ok(ids)
 }
 
 /// Publishes events that are requests of their own.
@@ -114,14 +98,24 @@ pub async fn publish_requested(
 ) -> Result<Vec<Outcome>> {
     let mut transaction = connection.begin().await?;
     let mut answers = Answers::claim(&mut transaction, requests).await?;
-    let fresh = answers.fresh(requests);
-    let drafts: Vec<_> = fresh.iter().map(|(_, event)| event.draft()).collect();
-    for ((position, _), id) in fresh.iter().zip(publish(&mut transaction, &drafts).await?) {
-        answers.set(*position, Answer::new(201, &Published { id }));
+    let (positions, events): (Vec<_>, Vec<_>) = answers.fresh(requests).into_iter().unzip();
+
+    let append = sqlx::query_scalar!(
+        r#"SELECT outbox.append($1, $2, $3::text[]::json[]) AS "ids!""#,
+        &events.iter().map(|event| &*event.event_type).collect::<Vec<_>>() as &[&str],
+        &events.iter().map(|event| event.key.as_deref()).collect::<Vec<_>>() as &[Option<&str>],
+        &events.iter().map(|event| event.data.get()).collect::<Vec<_>>() as &[&str],
+    );
+    let ids = append.fetch_one(&mut *transaction).await?;
+    for (position, id) in positions.into_iter().zip(ids) {
+        answers.set(position, Answer::new(201, &Published { id }));
     }
-    let outcomes = answers.store(&mut transaction).await?;
+
+    let mut writes = Writes::default();
+    answers.store(&mut writes);
+    writes.send(&mut transaction).await?;
     transaction.commit().await?;
-    Ok(outcomes)
+    Ok(answers.into_outcomes())
 }
 
 #[derive(Default, Deserialize, ToSchema)]

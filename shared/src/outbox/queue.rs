@@ -83,8 +83,8 @@ pub async fn exchange(db: &Db, report: &Report<'_>) -> Result<Reply> {
     let (destination, token) = (report.destination, rand::random::<i64>());
     db.run(async |connection| {
         let reply = sqlx::query!(
-            r#"SELECT version AS "version!", health AS "health!: Health", renewed AS "renewed!", seqs AS "seqs!",
-                      attempt_counts AS "attempt_counts!", tries AS "tries!", start_in_ms AS "start_in_ms!", next_in_ms
+            r#"SELECT version AS "version!", health AS "health!: Health", renewed AS "renewed!", start_in_ms AS "start_in_ms!", next_in_ms,
+                      coalesce(seqs, '{}') AS "seqs!", coalesce(attempt_counts, '{}') AS "attempt_counts!", coalesce(tries, '{}') AS "tries!"
                FROM outbox.exchange($1, $2, $3, $4, $5, $6, $7, $8)"#,
             destination,
             report.outcomes as &[Outcome],

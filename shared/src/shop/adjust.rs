@@ -7,6 +7,7 @@ use utoipa::ToSchema;
 use super::products::{LedgerEntry, Sku};
 use super::stock::Stock;
 use super::{Locking, begin};
+use crate::db::Writes;
 use crate::idempotency::{Answer, Answers, Keyed, Outcome};
 use crate::input::{bounded, checked_text, label};
 use crate::{Code, Problem, Result};
@@ -103,8 +104,10 @@ pub async fn adjust_stock(
         }
     }
 
-    stock.save(&mut transaction).await?;
-    let outcomes = answers.store(&mut transaction).await?;
+    let mut writes = Writes::default();
+    stock.save(&mut writes);
+    answers.store(&mut writes);
+    writes.send(&mut transaction).await?;
     transaction.commit().await?;
-    Ok(outcomes)
+    Ok(answers.into_outcomes())
 }

@@ -94,8 +94,8 @@ impl Order {
         serde_json::to_string(self).expect("an order has string keys")
     }
 
-    pub(super) fn event(&self, event_type: &'static str) -> Draft<'static> {
-        Draft { event_type, key: Some(self.id.to_string().into()), data: self.document().into() }
+    pub(super) fn event(&self, event_type: &'static str) -> Draft {
+        Draft { event_type, key: self.id.to_string(), data: self.document() }
     }
 
     pub(super) fn skus(&self) -> impl Iterator<Item = &Sku> {

@@ -11,7 +11,7 @@ use uuid::Uuid;
 
 use super::order::{Email, Order, OrderStatus, PlacedOrder};
 use crate::access::token;
-use crate::error::expect_rows;
+use crate::db::{Writes, add_write};
 use crate::input::PastMoment;
 use crate::outbox::events::Draft;
 use crate::page::{Page, PageRequest};
@@ -29,25 +29,22 @@ pub struct OrderFilter {
 }
 
 /// `created` holds each order's event, whose data is the document to store.
-pub(super) async fn insert(
-    transaction: &mut PgTransaction<'_>,
-    placed: &[PlacedOrder],
-    created: &[Draft<'_>],
-) -> Result<()> {
-    if placed.is_empty() {
-        return Ok(());
-    }
+pub(super) fn insert(writes: &mut Writes, placed: &[PlacedOrder], created: &[Draft]) {
     let orders = || placed.iter().map(|placed| &placed.order);
-    let insert = sqlx::query!(
-        "INSERT INTO outbox_shop.orders (id, expires_at, folded_email, token_hash, document, status, created_at)
-         SELECT *, 'reserved', now() FROM unnest($1::uuid[], $2::timestamptz[], $3::text[], $4::bytea[], $5::text[]::json[])",
+    add_write!(
+        writes,
+        "orders",
+        placed.len(),
+        "INSERT INTO outbox_shop.orders (status, created_at, id, expires_at, folded_email, token_hash, document)
+         SELECT 'reserved', now(), unnest($1::uuid[]), unnest($2::timestamptz[]), unnest($3::text[]),
+                unnest($4::bytea[]), unnest($5::text[])::json
+         RETURNING 1",
         &orders().map(|order| order.id).collect::<Vec<_>>(),
         &orders().map(|order| order.expires_at).collect::<Vec<_>>() as &[Option<DateTime<Utc>>],
         &orders().map(|order| order.customer.email.to_lowercase()).collect::<Vec<_>>(),
         &placed.iter().map(|placed| token::hash(&placed.token)).collect::<Vec<_>>(),
         &created.iter().map(|event| &*event.data).collect::<Vec<_>>() as &[&str],
     );
-    expect_rows("orders", insert.execute(&mut **transaction).await?.rows_affected(), placed.len())
 }
 
 pub(super) struct LockedOrders {
@@ -79,21 +76,20 @@ pub(super) async fn lock(
     })
 }
 
-pub(super) async fn update(transaction: &mut PgTransaction<'_>, orders: &[&Order]) -> Result<()> {
-    if orders.is_empty() {
-        return Ok(());
-    }
-    let update = sqlx::query!(
+pub(super) fn update(writes: &mut Writes, orders: &[&Order]) {
+    add_write!(
+        writes,
+        "orders",
+        orders.len(),
         "UPDATE outbox_shop.orders o SET status = new.status, expires_at = new.expires_at, document = new.document
          FROM unnest($1::uuid[], $2::outbox_shop.order_status[], $3::timestamptz[], $4::text[]::json[])
               new(id, status, expires_at, document)
-         WHERE o.id = new.id",
+         WHERE o.id = new.id RETURNING 1",
         &orders.iter().map(|order| order.id).collect::<Vec<_>>(),
         &orders.iter().map(|order| order.status).collect::<Vec<_>>() as &[OrderStatus],
         &orders.iter().map(|order| order.expires_at).collect::<Vec<_>>() as &[Option<DateTime<Utc>>],
         &orders.iter().map(|order| order.document()).collect::<Vec<_>>(),
     );
-    expect_rows("orders", update.execute(&mut **transaction).await?.rows_affected(), orders.len())
 }
 
 pub async fn get(db: &Db, id: Uuid) -> Result<Order> {

@@ -7,6 +7,7 @@ use super::order::PlacedOrder;
 use super::stock::{Movement, Stock};
 use super::{Locking, begin, orders};
 use crate::Result;
+use crate::db::Writes;
 use crate::idempotency::{Answer, Answers, Keyed, Outcome};
 use crate::outbox::events;
 
@@ -39,10 +40,12 @@ pub async fn place_orders(
     }
 
     let created: Vec<_> = placed.iter().map(|placed| placed.order.event("order.created")).collect();
-    stock.save(&mut transaction).await?;
-    orders::insert(&mut transaction, &placed, &created).await?;
-    events::publish(&mut transaction, &created).await?;
-    let outcomes = answers.store(&mut transaction).await?;
+    let mut writes = Writes::default();
+    stock.save(&mut writes);
+    orders::insert(&mut writes, &placed, &created);
+    events::publish(&mut writes, &created);
+    answers.store(&mut writes);
+    writes.send(&mut transaction).await?;
     transaction.commit().await?;
-    Ok(outcomes)
+    Ok(answers.into_outcomes())
 }

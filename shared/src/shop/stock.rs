@@ -9,7 +9,7 @@ use uuid::Uuid;
 use super::Locking;
 use super::order::Order;
 use super::products::{LedgerEntry, Sku};
-use crate::error::expect_rows;
+use crate::db::{Writes, add_write};
 use crate::{Error, Result};
 
 pub(super) struct LockedProduct {
@@ -20,6 +20,7 @@ pub(super) struct LockedProduct {
     pub currency: String,
     pub on_hand: i64,
     pub reserved: i64,
+    changed: bool,
 }
 
 impl LockedProduct {
@@ -91,6 +92,7 @@ impl Stock {
                 currency,
                 on_hand: row.on_hand,
                 reserved: row.reserved,
+                changed: false,
             };
             stock.products.insert(row.folded_sku, product);
             stock.now = row.now;
@@ -153,6 +155,7 @@ impl Stock {
             product.ok_or_else(|| Error::Inconsistent(format!("product {sku} has vanished")))?;
         product.on_hand += on_hand;
         product.reserved += reserved;
+        product.changed = true;
         self.changes.products.push(product.id);
         self.changes.orders.push(order);
         self.changes.on_hand.push(on_hand);
@@ -161,31 +164,32 @@ impl Stock {
         Ok(())
     }
 
-    /// Products move by what the ledger rows add up to, so the two cannot part.
-    pub async fn save(self, transaction: &mut PgTransaction<'_>) -> Result<()> {
-        let changes = self.changes;
-        if changes.products.is_empty() {
-            return Ok(());
-        }
-        let ledger_rows = sqlx::query_scalar!(
-            r#"WITH written AS (
-                   INSERT INTO outbox_shop.ledger (product, order_id, on_hand_delta, reserved_delta, reason)
-                   SELECT * FROM unnest($1::int[], $2::uuid[], $3::bigint[], $4::bigint[], $5::text[])
-                   RETURNING product, on_hand_delta, reserved_delta
-               )
-               UPDATE outbox_shop.products p SET on_hand = p.on_hand + moved.on_hand, reserved = p.reserved + moved.reserved
-               FROM (SELECT product, sum(on_hand_delta)::bigint AS on_hand, sum(reserved_delta)::bigint AS reserved,
-                            count(*) AS ledger_rows
-                     FROM written GROUP BY product) moved
-               WHERE p.id = moved.product
-               RETURNING moved.ledger_rows AS "ledger_rows!""#,
-            &changes.products,
-            &changes.orders as &[Option<Uuid>],
-            &changes.on_hand,
-            &changes.reserved,
-            &changes.reasons,
+    pub fn save(&self, writes: &mut Writes) {
+        let changed: Vec<_> = self.products.values().filter(|product| product.changed).collect();
+        add_write!(
+            writes,
+            "products",
+            changed.len(),
+            "UPDATE outbox_shop.products p SET on_hand = new.on_hand, reserved = new.reserved
+             FROM (SELECT unnest($1::int[]), unnest($2::bigint[]), unnest($3::bigint[])) new(id, on_hand, reserved)
+             WHERE p.id = new.id RETURNING 1",
+            &changed.iter().map(|product| product.id).collect::<Vec<_>>(),
+            &changed.iter().map(|product| product.on_hand).collect::<Vec<_>>(),
+            &changed.iter().map(|product| product.reserved).collect::<Vec<_>>(),
         );
-        let applied: i64 = ledger_rows.fetch_all(&mut **transaction).await?.iter().sum();
-        expect_rows("products and their ledger", applied as u64, changes.products.len())
+        let ledger = &self.changes;
+        add_write!(
+            writes,
+            "ledger",
+            ledger.products.len(),
+            "INSERT INTO outbox_shop.ledger (product, order_id, on_hand_delta, reserved_delta, reason)
+             SELECT unnest($1::int[]), unnest($2::uuid[]), unnest($3::bigint[]), unnest($4::bigint[]), unnest($5::text[])
+             RETURNING 1",
+            &ledger.products,
+            &ledger.orders as &[Option<Uuid>],
+            &ledger.on_hand,
+            &ledger.reserved,
+            &ledger.reasons,
+        );
     }
 }

@@ -10,6 +10,7 @@ use super::lifecycle::Step;
 use super::orders::LockedOrders;
 use super::stock::Stock;
 use super::{Locking, begin, orders};
+use crate::db::Writes;
 use crate::idempotency::{Answer, Answers, Keyed, Outcome};
 use crate::outbox::events;
 use crate::{Db, Problem, Result};
@@ -64,14 +65,16 @@ pub async fn move_orders(
         }
     }
 
-    stock.save(&mut transaction).await?;
     let changed: Vec<_> =
         orders.values().flatten().filter(|order| changed.contains(&order.id)).collect();
-    orders::update(&mut transaction, &changed).await?;
-    events::publish(&mut transaction, &published).await?;
-    let outcomes = answers.store(&mut transaction).await?;
+    let mut writes = Writes::default();
+    stock.save(&mut writes);
+    orders::update(&mut writes, &changed);
+    events::publish(&mut writes, &published);
+    answers.store(&mut writes);
+    writes.send(&mut transaction).await?;
     transaction.commit().await?;
-    Ok(outcomes)
+    Ok(answers.into_outcomes())
 }
 
 /// Cancels the reservations that have run out. Those whose order or product is locked wait for the next

@@ -67,66 +67,66 @@ CREATE FUNCTION outbox.append(types text[], keys text[], payloads json[], about 
     LANGUAGE plpgsql
     AS $$
 DECLARE
-    moment    timestamptz := clock_timestamp();
-    id_prefix text := left(outbox.first_uuid_at(moment)::text, 15);
-    ids       uuid[];
-    reached   int[];
-    unqueued  bigint;
+    moment   timestamptz := clock_timestamp();
+    -- Randomness is slow to draw, so one call's ids count up from one random UUIDv7.
+    random   text := gen_random_uuid();
+    id_head  text := left(outbox.first_uuid_at(moment)::text, 15) || substr(random, 16, 9);
+    id_tail  bigint := ('x' || right(random, 12))::bit(48)::bigint;
+    ids      uuid[] := '{}';
+    reached  int[];
+    missing  bigint;
 BEGIN
+    FOR number IN 1..cardinality(types) LOOP
+        ids[number] := id_head || right(to_hex(x'1000000000000'::bigint + id_tail + number), 12);
+    END LOOP;
     WITH published AS (
         INSERT INTO outbox.events (id, published_at, type, key, data, destinations)
-        SELECT (id_prefix || substr(gen_random_uuid()::text, 16))::uuid, moment, e.type, e.key, e.data,
+        SELECT e.id, moment, e.type, e.key, e.data,
                ARRAY(SELECT s.destination FROM outbox.subscriptions s
                      WHERE s.root IN (split_part(lower(e.type), '.', 1),
                                       CASE WHEN NOT starts_with(e.type, 'outboxd.') THEN '*' END)
                        AND lower(e.type) LIKE ANY (s.patterns) AND s.destination <> about)
-        FROM unnest(types COLLATE "C", keys, payloads) e(type, key, data)
-        RETURNING seq, id, key, destinations, octet_length(data::text) AS bytes
+        FROM (SELECT unnest(ids), unnest(types COLLATE "C"), unnest(keys), unnest(payloads)) e(id, type, key, data)
+        RETURNING seq, key, destinations, octet_length(data::text) AS bytes
     ), queued AS (
         INSERT INTO outbox.queue (destination, event_seq, published_at, due_at, payload_bytes, key_hash)
         SELECT destination, seq, moment, moment, bytes, hashtextextended(key, destination)
-        FROM published, unnest(destinations) destination
+        FROM (SELECT seq, key, bytes, unnest(destinations) AS destination FROM published) fanned
         RETURNING 1
     )
-    SELECT array_agg(id), max(destinations), sum(cardinality(destinations)) - (SELECT count(*) FROM queued)
-    INTO ids, reached, unqueued FROM published;
-    IF unqueued > 0 THEN
-        RAISE 'outbox.append: % deliveries were not written', unqueued;
+    SELECT max(destinations),
+           cardinality(ids) - count(*) + coalesce(sum(cardinality(destinations)), 0) - (SELECT count(*) FROM queued)
+    INTO reached, missing FROM published;
+    IF missing > 0 THEN
+        RAISE 'outbox.append: % events and deliveries were not written', missing;
     END IF;
     IF reached <> '{}' THEN
         PERFORM outbox.ring(reached);
     END IF;
     RETURN ids;
 END $$;
-CREATE FUNCTION outbox.claim(target integer, ordered boolean, token bigint, wanted integer, bytes bigint, untried_only boolean, OUT seqs bigint[], OUT attempt_counts integer[], OUT tries smallint[], OUT more boolean) RETURNS record
+CREATE FUNCTION outbox.claim(target integer, frontier bigint, ordered boolean, token bigint, wanted integer, bytes bigint, untried_only boolean, OUT seqs bigint[], OUT attempt_counts integer[], OUT tries smallint[], OUT more boolean) RETURNS record
     LANGUAGE plpgsql
     AS $$
-#variable_conflict use_column
 DECLARE
     -- Parking a long run of one key must neither hold the gate for long nor keep other keys waiting. So
-    -- the scan widens up to this, and then makes one last pass from the far end of the run.
+    -- the scan widens up to this, and then makes one last pass over the far end of the run.
     widest CONSTANT int := 4000;
-    moment      timestamptz := clock_timestamp();
-    scan        int := wanted;
-    from_newest boolean := false;
-    frontier    bigint := (SELECT claimed_up_to FROM outbox.gates WHERE destination = target);
-    round       record;
+    moment  timestamptz := clock_timestamp();
+    scan    int := wanted;
+    far_end timestamptz;
+    scanned int;
+    behind  tid[];
+    free    tid[];
+    sizes   int[];
+    offered bigint;
+    newest  bigint;
 BEGIN
-    seqs := '{}'; attempt_counts := '{}'; tries := '{}';
     LOOP
-        WITH oldest AS (
-            SELECT ctid, event_seq, key_hash, payload_bytes FROM outbox.queue
-            WHERE NOT from_newest AND destination = target AND state = 'pending' AND due_at <= moment
-              AND (lease_until IS NULL OR lease_until <= moment) AND (tries = 0 OR NOT untried_only)
-            ORDER BY due_at LIMIT scan FOR UPDATE SKIP LOCKED
-        ), newest AS (
-            SELECT ctid, event_seq, key_hash, payload_bytes FROM outbox.queue
-            WHERE from_newest AND destination = target AND state = 'pending' AND due_at <= moment
-              AND (lease_until IS NULL OR lease_until <= moment) AND (tries = 0 OR NOT untried_only)
-            ORDER BY due_at DESC LIMIT scan FOR UPDATE SKIP LOCKED
-        ), candidates AS MATERIALIZED (
-            TABLE oldest UNION ALL TABLE newest
-        ), judged AS MATERIALIZED (
+        SELECT count(*), array_agg(ctid) FILTER (WHERE blocker < event_seq), array_agg(ctid) FILTER (WHERE blocker IS NULL),
+               array_agg(payload_bytes) FILTER (WHERE blocker IS NULL), sum(payload_bytes) FILTER (WHERE blocker IS NULL)
+        INTO scanned, behind, free, sizes, offered
+        FROM (
             -- A blocker is an earlier row of the key, or a later one that is being sent because this
             -- one committed late or was replayed. Only the first kind will wake a parked row.
             -- Without the frontier, looking for the second kind would read the key's whole backlog.
@@ -135,36 +135,41 @@ BEGIN
                 WHERE b.key_hash = c.key_hash AND b.state <> 'held' AND b.event_seq <= greatest(c.event_seq, frontier)
                   AND (b.event_seq < c.event_seq OR b.lease_until > moment)
                 ORDER BY b.event_seq LIMIT 1) END AS blocker
-            FROM candidates c
-        ), parked AS (
+            FROM (SELECT q.ctid, q.event_seq, q.key_hash, q.payload_bytes FROM outbox.queue q
+                  WHERE q.destination = target AND q.state = 'pending'
+                    AND q.due_at > coalesce(far_end, '-infinity') AND q.due_at <= moment
+                    AND (q.lease_until IS NULL OR q.lease_until <= moment) AND (q.tries = 0 OR NOT untried_only)
+                  ORDER BY q.due_at LIMIT scan FOR UPDATE SKIP LOCKED) c
+            OFFSET 0) judged;
+        IF behind IS NOT NULL THEN
             UPDATE outbox.queue SET state = 'held', lease_token = NULL, lease_until = NULL, resend = false
-            WHERE ctid = ANY (ARRAY(SELECT ctid FROM judged WHERE blocker < event_seq))
-        ), leased AS (
-            UPDATE outbox.queue SET lease_token = token, lease_until = moment + interval '10 s', resend = false
-            WHERE ctid = ANY (ARRAY(
-                SELECT ctid
-                FROM (SELECT ctid, sum(payload_bytes) OVER (ROWS UNBOUNDED PRECEDING) - payload_bytes AS bytes_before
-                      FROM judged WHERE blocker IS NULL LIMIT wanted) free
-                WHERE bytes_before < bytes))
-            RETURNING event_seq, attempt_count, tries, payload_bytes
-        )
-        SELECT array_agg(event_seq) AS seqs, array_agg(attempt_count) AS attempt_counts, array_agg(tries) AS tries,
-               count(*) AS taken, coalesce(sum(payload_bytes), 0) AS bytes, max(event_seq) AS last,
-               (SELECT count(*) FROM candidates) AS scanned
-        INTO round FROM leased;
-        IF ordered AND round.last > frontier THEN
-            -- With room to spare, so that few claims write it.
-            frontier := round.last + 1000;
-            UPDATE outbox.gates SET claimed_up_to = frontier WHERE destination = target;
+            WHERE ctid = ANY (behind);
         END IF;
-        seqs := seqs || round.seqs;
-        attempt_counts := attempt_counts || round.attempt_counts;
-        tries := tries || round.tries;
-        wanted := wanted - round.taken;
-        bytes := bytes - round.bytes;
-        more := round.scanned = scan OR wanted = 0 OR bytes <= 0;
-        EXIT WHEN NOT more OR wanted = 0 OR bytes <= 0 OR from_newest;
-        from_newest := scan = widest;
+        IF offered > bytes THEN
+            free := ARRAY(SELECT id FROM (SELECT id, sum(size) OVER (ROWS UNBOUNDED PRECEDING) - size AS before
+                                          FROM unnest(free, sizes) f(id, size)) f WHERE before < bytes);
+        END IF;
+        IF free IS NOT NULL THEN
+            WITH leased AS (
+                UPDATE outbox.queue q SET lease_token = token, lease_until = moment + interval '10 s', resend = false
+                WHERE ctid = ANY (free[:wanted])
+                RETURNING q.event_seq, q.attempt_count, q.tries, q.payload_bytes
+            )
+            SELECT seqs || array_agg(event_seq), attempt_counts || array_agg(attempt_count), claim.tries || array_agg(leased.tries),
+                   wanted - count(*), bytes - sum(payload_bytes), max(event_seq)
+            INTO seqs, attempt_counts, tries, wanted, bytes, newest FROM leased;
+            IF ordered AND newest > frontier THEN
+                -- With room to spare, so that few claims write it.
+                frontier := newest + 1000;
+                UPDATE outbox.gates SET claimed_up_to = frontier WHERE destination = target;
+            END IF;
+        END IF;
+        more := wanted = 0 OR bytes <= 0 OR far_end IS NOT NULL;
+        EXIT WHEN more OR scanned < scan;
+        IF scan = widest THEN
+            far_end := coalesce((SELECT due_at FROM outbox.queue WHERE destination = target AND state = 'pending' AND due_at <= moment
+                                 ORDER BY due_at DESC OFFSET widest LIMIT 1), '-infinity');
+        END IF;
         scan := least(scan * 8, widest);
     END LOOP;
 END $$;
@@ -279,11 +284,12 @@ DECLARE
     first_slot  timestamptz;
     next_at     timestamptz;
 BEGIN
-    PERFORM FROM outbox.gates WHERE destination = target FOR NO KEY UPDATE;
+    SELECT * INTO gate FROM outbox.gates WHERE destination = target FOR NO KEY UPDATE;
     SELECT d.version, d.ordered, d.rate_per_second AS rate, d.breaker_threshold, d.deleted_at INTO settings
     FROM outbox.destinations d WHERE d.number = target;
     IF cardinality(outcomes) > 0 THEN
-        PERFORM outbox.settle(target, outcomes, settings.ordered, settings.breaker_threshold);
+        PERFORM outbox.settle(gate, outcomes, settings.ordered, settings.breaker_threshold);
+        SELECT * INTO gate FROM outbox.gates WHERE destination = target;
     END IF;
     moment := clock_timestamp();
     IF cardinality(released) > 0 THEN
@@ -298,7 +304,6 @@ BEGIN
           AND q.lease_until > moment;
         GET DIAGNOSTICS renewed = ROW_COUNT;
     END IF;
-    SELECT * INTO gate FROM outbox.gates WHERE destination = target;
     IF gate.backoff_cleared_at IS NOT NULL THEN
         PERFORM outbox.clear_backoff(target);
         next_at := moment;
@@ -310,7 +315,6 @@ BEGIN
     END IF;
     version := settings.version;
     health := outbox.health(gate, settings.deleted_at);
-    seqs := '{}'; attempt_counts := '{}'; tries := '{}';
     first_slot := moment;
     IF health = 'deleted' THEN
         -- The rest of a long backlog, and rows from publishers that raced with the deletion.
@@ -319,14 +323,14 @@ BEGIN
         END IF;
     ELSIF health = 'down' THEN
         IF NOT holding AND wanted > 0 AND gate.next_send_at <= moment THEN
-            claimed := outbox.claim(target, settings.ordered, token, 1, bytes, untried_only => true);
-            IF claimed.seqs = '{}' THEN
-                claimed := outbox.claim(target, settings.ordered, token, 1, bytes, untried_only => false);
+            claimed := outbox.claim(target, gate.claimed_up_to, settings.ordered, token, 1, bytes, untried_only => true);
+            IF claimed.seqs IS NULL THEN
+                claimed := outbox.claim(target, gate.claimed_up_to, settings.ordered, token, 1, bytes, untried_only => false);
             END IF;
-            SELECT claimed.seqs, claimed.attempt_counts, claimed.tries INTO seqs, attempt_counts, tries;
+            seqs := claimed.seqs; attempt_counts := claimed.attempt_counts; tries := claimed.tries;
         END IF;
         -- The worker with the probe comes by every second, and so keeps the others from sending a second one.
-        IF holding OR seqs <> '{}' THEN
+        IF holding OR seqs IS NOT NULL THEN
             gate.next_send_at := greatest(gate.next_send_at, moment + greatest(probe_gap, interval '1 s' / settings.rate));
             UPDATE outbox.gates SET next_send_at = gate.next_send_at WHERE destination = target;
         END IF;
@@ -341,16 +345,19 @@ BEGIN
         IF wanted <= 0 THEN
             next_at := least(next_at, first_slot - horizon / 2);
         ELSE
-            claimed := outbox.claim(target, settings.ordered, token, wanted, bytes, untried_only => false);
-            SELECT claimed.seqs, claimed.attempt_counts, claimed.tries INTO seqs, attempt_counts, tries;
-            gate.next_send_at := first_slot + cardinality(seqs) * interval '1 s' / settings.rate;
-            IF settings.rate IS NOT NULL AND seqs <> '{}' THEN
+            claimed := outbox.claim(target, gate.claimed_up_to, settings.ordered, token, wanted, bytes, untried_only => false);
+            seqs := claimed.seqs; attempt_counts := claimed.attempt_counts; tries := claimed.tries;
+            gate.next_send_at := first_slot + coalesce(cardinality(seqs), 0) * interval '1 s' / settings.rate;
+            IF settings.rate IS NOT NULL AND seqs IS NOT NULL THEN
                 UPDATE outbox.gates SET next_send_at = gate.next_send_at WHERE destination = target;
             END IF;
-            next_at := least(next_at, CASE
-                WHEN claimed.more THEN greatest(moment, gate.next_send_at - horizon / 2)
-                ELSE (SELECT due_at FROM outbox.queue
-                      WHERE destination = target AND state = 'pending' AND due_at > moment ORDER BY due_at LIMIT 1) END);
+            IF claimed.more THEN
+                next_at := least(next_at, greatest(moment, gate.next_send_at - horizon / 2));
+            ELSE
+                next_at := least(next_at, (SELECT due_at FROM outbox.queue
+                                           WHERE destination = target AND state = 'pending' AND due_at > moment
+                                           ORDER BY due_at LIMIT 1));
+            END IF;
         END IF;
     END IF;
     start_in_ms := date_part('epoch', first_slot - clock_timestamp()) * 1000;
@@ -405,6 +412,7 @@ CREATE FUNCTION outbox.publish(type text, data json, key text DEFAULT NULL::text
     LANGUAGE plpgsql SECURITY DEFINER
     SET search_path TO 'pg_catalog', 'pg_temp'
     SET plan_cache_mode TO 'force_generic_plan'
+    SET enable_bitmapscan TO 'off'
     AS $_$
 DECLARE
     complaint text;
@@ -443,11 +451,11 @@ BEGIN
         DELETE FROM outbox.queue q USING unnest(outcomes) WITH ORDINALITY o
         WHERE o.verdict = 'delivered' AND NOT q.resend
           AND q.destination = o.destination AND q.event_seq = o.event_seq AND q.lease_token = o.token
-        RETURNING o.*, q.published_at, q.key_hash
+        RETURNING q.event_seq, q.published_at, q.key_hash, o.attempt, o.age_ms, o.duration_ms, o.status, o.response, o.ordinality
     ), archived AS (
         INSERT INTO outbox.history (destination, event_seq, published_at, finished_at, state, attempt_count,
                                     last_attempt_at, last_duration_ms, last_status, last_response)
-        SELECT destination, event_seq, published_at, moment, 'delivered', attempt,
+        SELECT target, event_seq, published_at, moment, 'delivered', attempt,
                moment - age_ms * interval '1 ms', duration_ms, status, response
         FROM done
     )
@@ -456,7 +464,7 @@ BEGIN
     IF ordered AND EXISTS (SELECT FROM outbox.queue WHERE destination = target AND state = 'held') THEN
         PERFORM outbox.wake_next(freed);
     END IF;
-    SELECT 0, 0, false INTO first_tries_failed_since, given_up, gone;
+    first_tries_failed_since := 0; given_up := 0; gone := false;
     IF succeeded < cardinality(outcomes) THEN
         WITH staying AS (
             UPDATE outbox.queue q
@@ -556,15 +564,14 @@ BEGIN
         PERFORM pg_notify('outboxd', array_to_string(destinations[:500], ','));
     END IF;
 END $$;
-CREATE FUNCTION outbox.settle(target integer, outcomes outbox.outcome[], ordered boolean, threshold integer) RETURNS void
+CREATE FUNCTION outbox.settle(gate outbox.gates, outcomes outbox.outcome[], ordered boolean, threshold integer) RETURNS void
     LANGUAGE plpgsql
     AS $$
 DECLARE
-    gate   outbox.gates;
+    target int := gate.destination;
     seen   record := outbox.record(target, outcomes, ordered);
     streak int;
 BEGIN
-    SELECT * INTO gate FROM outbox.gates WHERE destination = target;
     streak := CASE WHEN seen.succeeded > 0 THEN 0 ELSE gate.failure_streak END + seen.first_tries_failed_since;
     IF streak <> gate.failure_streak OR seen.given_up > 0 THEN
         UPDATE outbox.gates SET failure_streak = streak, unreported_failures = unreported_failures + seen.given_up
@@ -836,122 +843,122 @@ ALTER TABLE outbox_shop.products ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTIT
     NO MAXVALUE
     CACHE 1
 );
-INSERT INTO outbox.activity VALUES ('2027-01-02 17:03:00+00', 1, '2027-01-02 17:03:58.572604+00', 8, 2, 31);
-INSERT INTO outbox.activity VALUES ('2027-01-02 17:03:00+00', 3, '2027-01-02 17:03:58.633057+00', 0, 1, 1);
-INSERT INTO outbox.api_keys VALUES ('2aeece2c-e48a-4a37-98a6-8520117d3fba', 'storefront', 'storefront', '\xe8c573a0bf7cc90a7481fb918ab45da1c825d71f13a73a114543eda4222f7543', '2027-01-02 17:03:58.045712+00', NULL);
-INSERT INTO outbox.api_keys VALUES ('d52e18e2-12d7-4992-86e2-8be2d0350a6b', 'backend', 'backend', '\x1f07a7afab94b8d700dd2e001847063e0f2ccbaed32e0cdc297d4a94a8ae9e4e', '2027-01-02 17:03:58.097808+00', NULL);
-INSERT INTO outbox.api_keys VALUES ('41afcb55-e8ee-4d21-970f-c9be149c6484', 'operator', 'operator', '\x3212bdff7d0c07cab3291d3c4b4c412de068a7ca57ad1e04168a77ff41c0329a', '2027-01-02 17:03:58.143617+00', NULL);
-INSERT INTO outbox.api_keys VALUES ('b8546d5c-395c-4159-943f-b24e73376516', 'admin', 'admin', '\xea47bebcd0a995a67921bd94442a7c1a435d0898624c321bed03be928d31d13e', '2027-01-02 17:03:58.189585+00', NULL);
-INSERT INTO outbox.api_keys VALUES ('1ee373e4-6c7d-4416-bb7e-d83889c131df', 'revoked', 'backend', '\xdd4c5338bba83d8220e09cf4da713d5ab5ffd0eb82c528fa739e6419bfdabc13', '2027-01-02 17:03:58.708029+00', '2027-01-02 17:03:58.756454+00');
-INSERT INTO outbox.audit OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-02 17:03:58.376606+00', 'admin (key b8546d5c)', 'destination.create', 'warehouse', '{"id": "a3c4b0ed-2ab6-4e09-aa6e-ccf397c30169", "kind": "webhook"}');
-INSERT INTO outbox.audit OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-02 17:03:58.385265+00', 'admin (key b8546d5c)', 'destination.rotate-secret', 'warehouse', '{"id": "a3c4b0ed-2ab6-4e09-aa6e-ccf397c30169"}');
-INSERT INTO outbox.audit OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-02 17:03:58.390459+00', 'admin (key b8546d5c)', 'destination.create', 'ledger', '{"id": "5e4897cd-789a-4066-aefd-f0a7f3618b2e", "kind": "webhook"}');
-INSERT INTO outbox.audit OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-02 17:03:58.395591+00', 'admin (key b8546d5c)', 'destination.pause', 'ledger', '{"id": "5e4897cd-789a-4066-aefd-f0a7f3618b2e"}');
-INSERT INTO outbox.audit OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-02 17:03:58.405777+00', 'admin (key b8546d5c)', 'destination.create', 'down', '{"id": "90334e2e-5f70-4eeb-9702-7908a5cd7188", "kind": "webhook"}');
-INSERT INTO outbox.audit OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-02 17:03:58.40955+00', 'admin (key b8546d5c)', 'destination.create', 'receipts', '{"id": "c0ba2ac2-ef04-49c5-bb9a-e2230b9a2a99", "kind": "email"}');
-INSERT INTO outbox.audit OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-02 17:03:58.416219+00', 'admin (key b8546d5c)', 'destination.create', 'retired', '{"id": "9a857eb0-360b-486f-b0b8-a2f7fd7c8c4f", "kind": "webhook"}');
-INSERT INTO outbox.audit OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-02 17:03:58.434503+00', 'admin (key b8546d5c)', 'destination.delete', 'retired', '{"id": "9a857eb0-360b-486f-b0b8-a2f7fd7c8c4f", "discard": true}');
-INSERT INTO outbox.audit OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-02 17:03:58.045712+00', 'someone (command line)', 'key.create', 'storefront', '{"id": "2aeece2c-e48a-4a37-98a6-8520117d3fba", "role": "storefront"}');
-INSERT INTO outbox.audit OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-02 17:03:58.097808+00', 'someone (command line)', 'key.create', 'backend', '{"id": "d52e18e2-12d7-4992-86e2-8be2d0350a6b", "role": "backend"}');
-INSERT INTO outbox.audit OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-02 17:03:58.143617+00', 'someone (command line)', 'key.create', 'operator', '{"id": "41afcb55-e8ee-4d21-970f-c9be149c6484", "role": "operator"}');
-INSERT INTO outbox.audit OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-02 17:03:58.189585+00', 'someone (command line)', 'key.create', 'admin', '{"id": "b8546d5c-395c-4159-943f-b24e73376516", "role": "admin"}');
-INSERT INTO outbox.audit OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-02 17:03:58.708029+00', 'someone (command line)', 'key.create', 'revoked', '{"id": "1ee373e4-6c7d-4416-bb7e-d83889c131df", "role": "backend"}');
-INSERT INTO outbox.audit OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-02 17:03:58.756454+00', 'someone (command line)', 'key.revoke', 'revoked', '{"id": "1ee373e4-6c7d-4416-bb7e-d83889c131df", "role": "backend"}');
-INSERT INTO outbox.console_sessions VALUES ('\x1e2952b478968fb69e105423445683880726a3929232c26772e629d7ecf762cd', '41afcb55-e8ee-4d21-970f-c9be149c6484', '2027-01-03 05:03:59.901164+00');
-INSERT INTO outbox.destinations OVERRIDING SYSTEM VALUE VALUES (1, 'a3c4b0ed-2ab6-4e09-aa6e-ccf397c30169', '{"url": "http://127.0.0.1:44225/hook", "body": null, "kind": "webhook", "name": "warehouse", "retry": {"max_attempts": 2, "max_delay_ms": 21600000, "first_delay_ms": 1}, "method": "POST", "headers": {"Authorization": "Bearer sample"}, "ordered": true, "timeout_ms": 60000, "event_types": ["order.*", "invoice.*"], "max_in_flight": 64, "rate_per_second": null, "success_statuses": null, "breaker_threshold": 20}', DEFAULT, DEFAULT, DEFAULT, DEFAULT, DEFAULT, 2, '2027-01-02 17:03:58.376606+00', '2027-01-02 17:03:58.385265+00', NULL);
-INSERT INTO outbox.destinations OVERRIDING SYSTEM VALUE VALUES (2, '5e4897cd-789a-4066-aefd-f0a7f3618b2e', '{"url": "http://127.0.0.1:44225/hook", "body": "{\"event\": \"{{ id }}\"}", "kind": "webhook", "name": "ledger", "retry": {"max_attempts": 25, "max_delay_ms": 21600000, "first_delay_ms": 1000}, "method": "PUT", "headers": {}, "ordered": false, "timeout_ms": 15000, "event_types": ["order.fulfilled", "outboxd.*"], "max_in_flight": 64, "rate_per_second": 100.0, "success_statuses": null, "breaker_threshold": 20}', DEFAULT, DEFAULT, DEFAULT, DEFAULT, DEFAULT, 1, '2027-01-02 17:03:58.390459+00', '2027-01-02 17:03:58.390459+00', NULL);
-INSERT INTO outbox.destinations OVERRIDING SYSTEM VALUE VALUES (3, '90334e2e-5f70-4eeb-9702-7908a5cd7188', '{"url": "http://127.0.0.1:44225/hook", "body": null, "kind": "webhook", "name": "down", "retry": {"max_attempts": 25, "max_delay_ms": 21600000, "first_delay_ms": 3600000}, "method": "POST", "headers": {}, "ordered": true, "timeout_ms": 15000, "event_types": ["refund.*"], "max_in_flight": 64, "rate_per_second": null, "success_statuses": null, "breaker_threshold": 1}', DEFAULT, DEFAULT, DEFAULT, DEFAULT, DEFAULT, 1, '2027-01-02 17:03:58.405777+00', '2027-01-02 17:03:58.405777+00', NULL);
-INSERT INTO outbox.destinations OVERRIDING SYSTEM VALUE VALUES (4, 'c0ba2ac2-ef04-49c5-bb9a-e2230b9a2a99', '{"to": "{{ data.customer.email }}", "from": "Shop <shop@example.com>", "html": "<p>Thank you.</p>", "kind": "email", "name": "receipts", "text": "Thank you.", "retry": {"max_attempts": 25, "max_delay_ms": 21600000, "first_delay_ms": 1000}, "ordered": true, "subject": "Order {{ data.id }}", "timeout_ms": 15000, "event_types": ["order.confirmed"], "max_in_flight": 4, "rate_per_second": null, "breaker_threshold": 20}', DEFAULT, DEFAULT, DEFAULT, DEFAULT, DEFAULT, 1, '2027-01-02 17:03:58.40955+00', '2027-01-02 17:03:58.40955+00', NULL);
-INSERT INTO outbox.destinations OVERRIDING SYSTEM VALUE VALUES (5, '9a857eb0-360b-486f-b0b8-a2f7fd7c8c4f', '{"url": "http://127.0.0.1:44225/hook", "body": null, "kind": "webhook", "name": "retired", "retry": {"max_attempts": 25, "max_delay_ms": 21600000, "first_delay_ms": 1000}, "method": "POST", "headers": {}, "ordered": true, "timeout_ms": 15000, "event_types": ["retired.*"], "max_in_flight": 64, "rate_per_second": null, "success_statuses": null, "breaker_threshold": 20}', DEFAULT, DEFAULT, DEFAULT, DEFAULT, DEFAULT, 1, '2027-01-02 17:03:58.416219+00', '2027-01-02 17:03:58.416219+00', '2027-01-02 17:03:58.434503+00');
-INSERT INTO outbox.earlier_attempts VALUES (11, 1, 1, '2027-01-02 17:03:58.606758+00', 1, 500, 'status', 'out of order');
-INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (1, '01a2d75b-a9bf-7d53-b2f9-cf895380055c', '2027-01-02 17:03:58.399541+00', 'outboxd.destination.paused', '5e4897cd-789a-4066-aefd-f0a7f3618b2e', '{}', '{"destination_id" : "5e4897cd-789a-4066-aefd-f0a7f3618b2e", "destination" : "ledger", "summary" : "ledger is paused: by admin (key b8546d5c)", "count" : null}');
-INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (2, '01a2d75b-a9dc-7073-89fe-07fb2104c132', '2027-01-02 17:03:58.428417+00', 'retired.early', NULL, '{5}', '{}');
-INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (3, '01a2d75b-aa3b-7a80-925e-564bcd2f3cfb', '2027-01-02 17:03:58.52374+00', 'order.created', '01a2d75b-aa39-74b5-910b-dd5dca3fdb47', '{1}', '{"id":"01a2d75b-aa39-74b5-910b-dd5dca3fdb47","status":"reserved","version":1,"customer":{"email":"ada@example.com","name":"Ada"},"lines":[{"sku":"mug","name":"Product mug","quantity":2,"unit_price":1200,"total":2400}],"charges":[{"label":"Shipping","amount":490}],"total":2890,"currency":"USD","shipping_address":{"city":"Zürich"},"metadata":{"gift":true},"expires_at":null,"cancelled_by":null,"cancel_reason":null,"created_at":"2027-01-02T17:03:58.521219Z","updated_at":"2027-01-02T17:03:58.521219Z"}');
-INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (4, '01a2d75b-aa44-789b-b382-9238cd5cde75', '2027-01-02 17:03:58.532236+00', 'order.confirmed', '01a2d75b-aa39-74b5-910b-dd5dca3fdb47', '{1,4}', '{"id":"01a2d75b-aa39-74b5-910b-dd5dca3fdb47","status":"confirmed","version":2,"customer":{"email":"ada@example.com","name":"Ada"},"lines":[{"sku":"mug","name":"Product mug","quantity":2,"unit_price":1200,"total":2400}],"charges":[{"label":"Shipping","amount":490}],"total":2890,"currency":"USD","shipping_address":{"city":"Zürich"},"metadata":{"gift":true},"expires_at":null,"cancelled_by":null,"cancel_reason":null,"created_at":"2027-01-02T17:03:58.521219Z","updated_at":"2027-01-02T17:03:58.527508Z"}');
-INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (5, '01a2d75b-aa4d-7d99-8b6d-874b4edf29b9', '2027-01-02 17:03:58.541399+00', 'order.created', '01a2d75b-aa47-7874-88f7-e23a83bcac7c', '{1}', '{"id":"01a2d75b-aa47-7874-88f7-e23a83bcac7c","status":"reserved","version":1,"customer":{"email":"ada@example.com","name":"Ada"},"lines":[{"sku":"mug","name":"Product mug","quantity":2,"unit_price":1200,"total":2400}],"charges":[{"label":"Shipping","amount":490}],"total":2890,"currency":"USD","shipping_address":{"city":"Zürich"},"metadata":{"gift":true},"expires_at":null,"cancelled_by":null,"cancel_reason":null,"created_at":"2027-01-02T17:03:58.535634Z","updated_at":"2027-01-02T17:03:58.535634Z"}');
-INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (6, '01a2d75b-aa51-7c68-9ed7-9fa9f8eaa4b6', '2027-01-02 17:03:58.545341+00', 'order.confirmed', '01a2d75b-aa47-7874-88f7-e23a83bcac7c', '{1,4}', '{"id":"01a2d75b-aa47-7874-88f7-e23a83bcac7c","status":"confirmed","version":2,"customer":{"email":"ada@example.com","name":"Ada"},"lines":[{"sku":"mug","name":"Product mug","quantity":2,"unit_price":1200,"total":2400}],"charges":[{"label":"Shipping","amount":490}],"total":2890,"currency":"USD","shipping_address":{"city":"Zürich"},"metadata":{"gift":true},"expires_at":null,"cancelled_by":null,"cancel_reason":null,"created_at":"2027-01-02T17:03:58.535634Z","updated_at":"2027-01-02T17:03:58.544461Z"}');
-INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (7, '01a2d75b-aa58-73e7-a3cf-ac3b2ba90b53', '2027-01-02 17:03:58.552671+00', 'order.fulfilled', '01a2d75b-aa47-7874-88f7-e23a83bcac7c', '{1,2}', '{"id":"01a2d75b-aa47-7874-88f7-e23a83bcac7c","status":"fulfilled","version":3,"customer":{"email":"ada@example.com","name":"Ada"},"lines":[{"sku":"mug","name":"Product mug","quantity":2,"unit_price":1200,"total":2400}],"charges":[{"label":"Shipping","amount":490}],"total":2890,"currency":"USD","shipping_address":{"city":"Zürich"},"metadata":{"gift":true},"expires_at":null,"cancelled_by":null,"cancel_reason":null,"created_at":"2027-01-02T17:03:58.535634Z","updated_at":"2027-01-02T17:03:58.548586Z"}');
-INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (8, '01a2d75b-aa5e-7b80-ba59-e87e3bf478db', '2027-01-02 17:03:58.558608+00', 'order.created', '01a2d75b-aa5c-7730-aaae-96272095d96b', '{1}', '{"id":"01a2d75b-aa5c-7730-aaae-96272095d96b","status":"reserved","version":1,"customer":{"email":"ada@example.com","name":"Ada"},"lines":[{"sku":"mug","name":"Product mug","quantity":2,"unit_price":1200,"total":2400}],"charges":[{"label":"Shipping","amount":490}],"total":2890,"currency":"USD","shipping_address":{"city":"Zürich"},"metadata":{"gift":true},"expires_at":null,"cancelled_by":null,"cancel_reason":null,"created_at":"2027-01-02T17:03:58.556195Z","updated_at":"2027-01-02T17:03:58.556195Z"}');
-INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (9, '01a2d75b-aa64-74e2-89b1-b1b2cc26851a', '2027-01-02 17:03:58.564587+00', 'order.cancelled', '01a2d75b-aa5c-7730-aaae-96272095d96b', '{1}', '{"id":"01a2d75b-aa5c-7730-aaae-96272095d96b","status":"cancelled","version":2,"customer":{"email":"ada@example.com","name":"Ada"},"lines":[{"sku":"mug","name":"Product mug","quantity":2,"unit_price":1200,"total":2400}],"charges":[{"label":"Shipping","amount":490}],"total":2890,"currency":"USD","shipping_address":{"city":"Zürich"},"metadata":{"gift":true},"expires_at":null,"cancelled_by":"shop","cancel_reason":null,"created_at":"2027-01-02T17:03:58.556195Z","updated_at":"2027-01-02T17:03:58.562911Z"}');
-INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (10, '01a2d75b-aa6b-737b-849a-acace6de10c3', '2027-01-02 17:03:58.571524+00', 'order.created', '01a2d75b-aa69-72e4-a694-8a716180bf19', '{1}', '{"id":"01a2d75b-aa69-72e4-a694-8a716180bf19","status":"reserved","version":1,"customer":{"email":"ada@example.com","name":"Ada"},"lines":[{"sku":"mug","name":"Product mug","quantity":1,"unit_price":1200,"total":1200}],"charges":[],"total":1200,"currency":"USD","shipping_address":null,"metadata":{},"expires_at":null,"cancelled_by":null,"cancel_reason":null,"created_at":"2027-01-02T17:03:58.569796Z","updated_at":"2027-01-02T17:03:58.569796Z"}');
-INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (11, '01a2d75b-aa8b-7c6d-a1cc-8d6ec05eab82', '2027-01-02 17:03:58.603534+00', 'invoice.sent', 'invoice-42', '{1}', '{"invoice":42}');
-INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (12, '01a2d75b-aa96-7f52-9e0b-484bc7afc7dc', '2027-01-02 17:03:58.614744+00', 'outboxd.delivery.failed', 'a3c4b0ed-2ab6-4e09-aa6e-ccf397c30169', '{2}', '{"destination_id" : "a3c4b0ed-2ab6-4e09-aa6e-ccf397c30169", "destination" : "warehouse", "summary" : "warehouse has newly failed deliveries: 1", "count" : 1}');
-INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (13, '01a2d75b-aa97-7ae7-a40a-1bf1ac6c22c1', '2027-01-02 17:03:58.615148+00', 'invoice.paid', 'invoice-42', '{1}', '{ "invoice" : 42.0 }');
-INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (14, '01a2d75b-aa9e-7a97-bbbd-e632d808d75c', '2027-01-02 17:03:58.622059+00', 'refund.made', NULL, '{3}', '[1,2]');
-INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (15, '01a2d75b-aaa4-7b9f-8a32-69a4aebd3105', '2027-01-02 17:03:58.628367+00', 'unheard.of', NULL, '{}', '"by anyone"');
-INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (16, '01a2d75b-aaa9-71cc-9023-c350f13f1eba', '2027-01-02 17:03:58.633873+00', 'outboxd.destination.down', '90334e2e-5f70-4eeb-9702-7908a5cd7188', '{2}', '{"destination_id" : "90334e2e-5f70-4eeb-9702-7908a5cd7188", "destination" : "down", "summary" : "down is down: 1 first attempts failed in a row", "count" : null}');
-INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (17, '01a2d75b-aab8-76d5-99e4-401ed2d42af6', '2027-01-02 17:03:58.648593+00', 'invoice.sent', 'invoice-43', '{1}', '{"invoice":43}');
-INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (18, '01a2d75b-aace-775e-90e3-d5f851f9f03a', '2027-01-02 17:03:58.670117+00', 'order.created', '01a2d75b-aacc-7b6d-a35e-9c8667bd429e', '{1}', '{"id":"01a2d75b-aacc-7b6d-a35e-9c8667bd429e","status":"reserved","version":1,"customer":{"email":"ada@example.com","name":"Ada"},"lines":[{"sku":"mug","name":"Product mug","quantity":1,"unit_price":1200,"total":1200}],"charges":[],"total":1200,"currency":"USD","shipping_address":null,"metadata":{},"expires_at":"2027-01-02T17:03:59.668162Z","cancelled_by":null,"cancel_reason":null,"created_at":"2027-01-02T17:03:58.668162Z","updated_at":"2027-01-02T17:03:58.668162Z"}');
-INSERT INTO outbox.gates VALUES (2, '2027-01-02 17:03:58.398978+00', 'by admin (key b8546d5c)', NULL, false, 0, '2027-01-02 17:03:58.390459+00', NULL, 0, '2027-01-02 17:03:58.390459+00', 0);
-INSERT INTO outbox.gates VALUES (4, NULL, NULL, NULL, false, 0, '2027-01-02 17:03:58.40955+00', NULL, 0, '2027-01-02 17:03:58.40955+00', 0);
-INSERT INTO outbox.gates VALUES (5, NULL, NULL, NULL, false, 0, '2027-01-02 17:03:58.416219+00', NULL, 0, '2027-01-02 17:03:58.416219+00', 0);
-INSERT INTO outbox.gates VALUES (1, NULL, NULL, NULL, false, 1, '2027-01-02 17:03:58.376606+00', NULL, 0, '2027-01-02 17:04:58.614174+00', 1005);
-INSERT INTO outbox.gates VALUES (3, NULL, NULL, '2027-01-02 17:03:58.633609+00', true, 1, '2027-01-02 17:03:58.405777+00', NULL, 0, '2027-01-02 17:03:58.405777+00', 1014);
-INSERT INTO outbox.history VALUES (2, '2027-01-02 17:03:58.428417+00', '2027-01-02 17:03:58.438834+00', 5, 'discarded', NULL, 0, NULL, NULL, NULL, NULL);
-INSERT INTO outbox.history VALUES (3, '2027-01-02 17:03:58.52374+00', '2027-01-02 17:03:58.572604+00', 1, 'delivered', '2027-01-02 17:03:58.563604+00', 1, 8, 200, NULL, NULL);
-INSERT INTO outbox.history VALUES (5, '2027-01-02 17:03:58.541399+00', '2027-01-02 17:03:58.572604+00', 1, 'delivered', '2027-01-02 17:03:58.564604+00', 1, 7, 200, NULL, NULL);
-INSERT INTO outbox.history VALUES (8, '2027-01-02 17:03:58.558608+00', '2027-01-02 17:03:58.572604+00', 1, 'delivered', '2027-01-02 17:03:58.570604+00', 1, 2, 200, NULL, NULL);
-INSERT INTO outbox.history VALUES (10, '2027-01-02 17:03:58.571524+00', '2027-01-02 17:03:58.588466+00', 1, 'delivered', '2027-01-02 17:03:58.585466+00', 1, 3, 200, NULL, NULL);
-INSERT INTO outbox.history VALUES (4, '2027-01-02 17:03:58.532236+00', '2027-01-02 17:03:58.588466+00', 1, 'delivered', '2027-01-02 17:03:58.584466+00', 1, 3, 200, NULL, NULL);
-INSERT INTO outbox.history VALUES (6, '2027-01-02 17:03:58.545341+00', '2027-01-02 17:03:58.588466+00', 1, 'delivered', '2027-01-02 17:03:58.585466+00', 1, 3, 200, NULL, NULL);
-INSERT INTO outbox.history VALUES (9, '2027-01-02 17:03:58.564587+00', '2027-01-02 17:03:58.588466+00', 1, 'delivered', '2027-01-02 17:03:58.585466+00', 1, 3, 200, NULL, NULL);
-INSERT INTO outbox.history VALUES (7, '2027-01-02 17:03:58.552671+00', '2027-01-02 17:03:58.590852+00', 1, 'delivered', '2027-01-02 17:03:58.590852+00', 1, 0, 200, NULL, NULL);
-INSERT INTO outbox.idempotency_keys VALUES ('0560d006-51ee-e73f-e07f-e7f9266e86cc', 'a7036724-a4d0-6636-7408-1749f9e2acdd', '2027-01-02 17:03:58.424427+00', 201, '\x7b226964223a2230316132643735622d613964632d373037332d383966652d303766623231303463313332227d');
-INSERT INTO outbox.idempotency_keys VALUES ('4b823533-3564-19ef-443e-43fb2c44b412', '93b18188-92e5-bd2a-bd84-ff4f0a3ca89b', '2027-01-02 17:03:58.514245+00', 201, '\x7b2264656c7461223a3130302c2272657365727665645f64656c7461223a302c22726561736f6e223a2264656c6976657279222c226f726465725f6964223a6e756c6c2c22637265617465645f6174223a22323032372d30312d30325431373a30333a35382e3531343234355a222c226f6e5f68616e64223a3130302c227265736572766564223a302c22617661696c61626c65223a3130307d');
-INSERT INTO outbox.idempotency_keys VALUES ('534d4661-c1e2-36ed-a445-425deeb06441', '7ce8ee01-1a25-7ee0-874d-ad937f81c8c3', '2027-01-02 17:03:58.521219+00', 201, '\x7b226964223a2230316132643735622d616133392d373462352d393130622d646435646361336664623437222c22737461747573223a227265736572766564222c2276657273696f6e223a312c22637573746f6d6572223a7b22656d61696c223a22616461406578616d706c652e636f6d222c226e616d65223a22416461227d2c226c696e6573223a5b7b22736b75223a226d7567222c226e616d65223a2250726f64756374206d7567222c227175616e74697479223a322c22756e69745f7072696365223a313230302c22746f74616c223a323430307d5d2c2263686172676573223a5b7b226c6162656c223a225368697070696e67222c22616d6f756e74223a3439307d5d2c22746f74616c223a323839302c2263757272656e6379223a22555344222c227368697070696e675f61646472657373223a7b2263697479223a225ac3bc72696368227d2c226d65746164617461223a7b2267696674223a747275657d2c22657870697265735f6174223a6e756c6c2c2263616e63656c6c65645f6279223a6e756c6c2c2263616e63656c5f726561736f6e223a6e756c6c2c22637265617465645f6174223a22323032372d30312d30325431373a30333a35382e3532313231395a222c22757064617465645f6174223a22323032372d30312d30325431373a30333a35382e3532313231395a222c22746f6b656e223a226f62785f6f726465725f30316132643735626161333937346235393130626464356463613366646234375f6e546874536f624b55345f4366385a33506f526755396a775230534f767a324a227d');
-INSERT INTO outbox.idempotency_keys VALUES ('23e4d2d5-922b-c403-a6da-e1dfb4db1eaa', '7ce8ee01-1a25-7ee0-874d-ad937f81c8c3', '2027-01-02 17:03:58.535634+00', 201, '\x7b226964223a2230316132643735622d616134372d373837342d383866372d653233613833626361633763222c22737461747573223a227265736572766564222c2276657273696f6e223a312c22637573746f6d6572223a7b22656d61696c223a22616461406578616d706c652e636f6d222c226e616d65223a22416461227d2c226c696e6573223a5b7b22736b75223a226d7567222c226e616d65223a2250726f64756374206d7567222c227175616e74697479223a322c22756e69745f7072696365223a313230302c22746f74616c223a323430307d5d2c2263686172676573223a5b7b226c6162656c223a225368697070696e67222c22616d6f756e74223a3439307d5d2c22746f74616c223a323839302c2263757272656e6379223a22555344222c227368697070696e675f61646472657373223a7b2263697479223a225ac3bc72696368227d2c226d65746164617461223a7b2267696674223a747275657d2c22657870697265735f6174223a6e756c6c2c2263616e63656c6c65645f6279223a6e756c6c2c2263616e63656c5f726561736f6e223a6e756c6c2c22637265617465645f6174223a22323032372d30312d30325431373a30333a35382e3533353633345a222c22757064617465645f6174223a22323032372d30312d30325431373a30333a35382e3533353633345a222c22746f6b656e223a226f62785f6f726465725f30316132643735626161343737383734383866376532336138336263616337635f5747704b59476d7163486e4d395953743351677862696f462d4c363638494d6d227d');
-INSERT INTO outbox.idempotency_keys VALUES ('4371716c-b652-1ae2-7e99-fc3bd46413af', '7ce8ee01-1a25-7ee0-874d-ad937f81c8c3', '2027-01-02 17:03:58.556195+00', 201, '\x7b226964223a2230316132643735622d616135632d373733302d616161652d393632373230393564393662222c22737461747573223a227265736572766564222c2276657273696f6e223a312c22637573746f6d6572223a7b22656d61696c223a22616461406578616d706c652e636f6d222c226e616d65223a22416461227d2c226c696e6573223a5b7b22736b75223a226d7567222c226e616d65223a2250726f64756374206d7567222c227175616e74697479223a322c22756e69745f7072696365223a313230302c22746f74616c223a323430307d5d2c2263686172676573223a5b7b226c6162656c223a225368697070696e67222c22616d6f756e74223a3439307d5d2c22746f74616c223a323839302c2263757272656e6379223a22555344222c227368697070696e675f61646472657373223a7b2263697479223a225ac3bc72696368227d2c226d65746164617461223a7b2267696674223a747275657d2c22657870697265735f6174223a6e756c6c2c2263616e63656c6c65645f6279223a6e756c6c2c2263616e63656c5f726561736f6e223a6e756c6c2c22637265617465645f6174223a22323032372d30312d30325431373a30333a35382e3535363139355a222c22757064617465645f6174223a22323032372d30312d30325431373a30333a35382e3535363139355a222c22746f6b656e223a226f62785f6f726465725f30316132643735626161356337373330616161653936323732303935643936625f534358766364304a513379717259596f6c425a77376666614d51797274515556227d');
-INSERT INTO outbox.idempotency_keys VALUES ('ca8cc344-7399-452c-758d-392155bc101d', '68023243-b959-56d7-537e-ed9bb0ec246d', '2027-01-02 17:03:58.567457+00', 409, '\x7b22636f6465223a226f75745f6f665f73746f636b222c22737461747573223a3430392c227469746c65223a224f7574206f662073746f636b222c2264657461696c223a226d75672068617320393620617661696c61626c652c20616e6420313030302077657265206f7264657265642e222c226669656c64223a226c696e65735b305d2e7175616e74697479227d');
-INSERT INTO outbox.idempotency_keys VALUES ('3a295a00-aae7-4758-6547-4d1d60c36e0c', 'dc91efbd-5a93-ba39-1304-3727dd9baf18', '2027-01-02 17:03:58.569796+00', 201, '\x7b226964223a2230316132643735622d616136392d373265342d613639342d386137313631383062663139222c22737461747573223a227265736572766564222c2276657273696f6e223a312c22637573746f6d6572223a7b22656d61696c223a22616461406578616d706c652e636f6d222c226e616d65223a22416461227d2c226c696e6573223a5b7b22736b75223a226d7567222c226e616d65223a2250726f64756374206d7567222c227175616e74697479223a312c22756e69745f7072696365223a313230302c22746f74616c223a313230307d5d2c2263686172676573223a5b5d2c22746f74616c223a313230302c2263757272656e6379223a22555344222c227368697070696e675f61646472657373223a6e756c6c2c226d65746164617461223a7b7d2c22657870697265735f6174223a6e756c6c2c2263616e63656c6c65645f6279223a6e756c6c2c2263616e63656c5f726561736f6e223a6e756c6c2c22637265617465645f6174223a22323032372d30312d30325431373a30333a35382e3536393739365a222c22757064617465645f6174223a22323032372d30312d30325431373a30333a35382e3536393739365a222c22746f6b656e223a226f62785f6f726465725f30316132643735626161363937326534613639343861373136313830626631395f4937375f654a387532307447466f437732426c634e33616b484a65593362644e227d');
-INSERT INTO outbox.idempotency_keys VALUES ('ed3bbf88-67cb-7f50-95dd-72662056a6be', 'b3458b0d-b999-d8f8-b02b-d5baa148e8d2', '2027-01-02 17:03:58.603039+00', 201, '\x7b226964223a2230316132643735622d616138622d376336642d613163632d386436656330356561623832227d');
-INSERT INTO outbox.idempotency_keys VALUES ('50558b7f-9014-1382-b32f-b5d0f7ee6448', '20439923-71c7-5491-6251-876a28b6945c', '2027-01-02 17:03:58.621382+00', 201, '\x7b226964223a2230316132643735622d616139652d376139372d626262642d653633326438303864373563227d');
-INSERT INTO outbox.idempotency_keys VALUES ('924cb774-c82b-afa6-e0ac-253ae0134536', 'a08fcb37-b808-bb5f-2410-23edac8c909c', '2027-01-02 17:03:58.626604+00', 201, '\x7b226964223a2230316132643735622d616161342d376239662d386133322d363961346165626433313035227d');
-INSERT INTO outbox.idempotency_keys VALUES ('d5586aae-783e-c0fa-8702-2e21fa0ced5d', '15f7c4e5-258f-b58d-b528-a9838d5dae4b', '2027-01-02 17:03:58.647262+00', 201, '\x7b226964223a2230316132643735622d616162382d373664352d393965342d343031656432643432616636227d');
-INSERT INTO outbox.idempotency_keys VALUES ('ca9aa044-ad57-f1ff-2e76-bea6372b3155', 'dc91efbd-5a93-ba39-1304-3727dd9baf18', '2027-01-02 17:03:58.668162+00', 201, '\x7b226964223a2230316132643735622d616163632d376236642d613335652d396338363637626434323965222c22737461747573223a227265736572766564222c2276657273696f6e223a312c22637573746f6d6572223a7b22656d61696c223a22616461406578616d706c652e636f6d222c226e616d65223a22416461227d2c226c696e6573223a5b7b22736b75223a226d7567222c226e616d65223a2250726f64756374206d7567222c227175616e74697479223a312c22756e69745f7072696365223a313230302c22746f74616c223a313230307d5d2c2263686172676573223a5b5d2c22746f74616c223a313230302c2263757272656e6379223a22555344222c227368697070696e675f61646472657373223a6e756c6c2c226d65746164617461223a7b7d2c22657870697265735f6174223a22323032372d30312d30325431373a30333a35392e3636383136325a222c2263616e63656c6c65645f6279223a6e756c6c2c2263616e63656c5f726561736f6e223a6e756c6c2c22637265617465645f6174223a22323032372d30312d30325431373a30333a35382e3636383136325a222c22757064617465645f6174223a22323032372d30312d30325431373a30333a35382e3636383136325a222c22746f6b656e223a226f62785f6f726465725f30316132643735626161636337623664613335653963383636376264343239655f35774c594e6f476f635041544866514f71795563556d4a50516955636e383939227d');
-INSERT INTO outbox.jobs VALUES ('cleanup', '2027-01-02 17:03:58.515565+00');
-INSERT INTO outbox.migrations VALUES (1, 'outbox tables', '2027-01-02 17:03:57.950602+00', true, '\xdc8ebb5af5f417bd7ca205a76d037ed8b670d4a8a22cd71d2b0f3cc0a6ade9a047635593e3f74274fc73e8e48f1d8119', 17884138);
-INSERT INTO outbox.migrations VALUES (2, 'operation tables', '2027-01-02 17:03:57.969008+00', true, '\xda7e014642815e3aa10248a8dd40a4608963f5552cd6defa0ca74c56494ad198a6b036e36a7e5472a614c1b6303a3937', 7721084);
-INSERT INTO outbox.migrations VALUES (3, 'shop tables', '2027-01-02 17:03:57.977153+00', true, '\x9703cb224bcfc235daf2b26ef9a7a264e37fd8de45cac11d6e0384417b6818052f9cc67e779d97581aaa3d5a62f80b23', 4899331);
-INSERT INTO outbox.migrations VALUES (4, 'publish', '2027-01-02 17:03:57.982323+00', true, '\xeb3ce682ce1cf705db941656b3556b3594f64679d17411f002fb3236be8cd0626b2dd5a3321606b803c0ae94e58bc806', 1643093);
-INSERT INTO outbox.migrations VALUES (5, 'transitions', '2027-01-02 17:03:57.984142+00', true, '\x64638094590f132501c0727b2abdfa40aa82df0697caa0250047b6a7a0b3b0b6931eeef769c33315bb1f33b9f8961e30', 1404324);
-INSERT INTO outbox.migrations VALUES (6, 'record', '2027-01-02 17:03:57.985717+00', true, '\xc9c881f2f7079d9581f0c6bead1e3676defa179ee37e5658731c7ca11d0368f900b958058e71c0802fefe30c1dd76fb6', 1603718);
-INSERT INTO outbox.migrations VALUES (7, 'claim', '2027-01-02 17:03:57.987493+00', true, '\x2569c5eacee63a7fd15d4c5c4cf82f48c467e0a9e8dbd40ce9f7b96d6804accfc01f60fb306aa372274637748f84e643', 817253);
-INSERT INTO outbox.migrations VALUES (8, 'exchange', '2027-01-02 17:03:57.988427+00', true, '\x5ca9f918ff41fffaa7d6addd1e9509e315241ff74ba760b29758a60a01103350c907bb4364f3e147b782561f62cc61de', 1290521);
-INSERT INTO outbox.migrations VALUES (9, 'reading', '2027-01-02 17:03:57.989836+00', true, '\x1a64ef05bdbb3e99fd21d6d87fa240e7d20764aab7d82ecda70980f70dfe842bc4cc70759956615c87f5db3a52e62013', 2440558);
-INSERT INTO outbox.queue VALUES (4, '2027-01-02 17:03:58.532236+00', '2027-01-02 17:03:58.532236+00', 4, 503, 214039194759611609, NULL, NULL, 'pending', 0, 0, false, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox.queue VALUES (6, '2027-01-02 17:03:58.545341+00', '2027-01-02 17:03:58.545341+00', 4, 503, 3330205657298135839, NULL, NULL, 'pending', 0, 0, false, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox.queue VALUES (17, '2027-01-02 17:03:58.648593+00', '2027-01-02 17:03:58.648593+00', 1, 14, -4939493874759334222, -3248960943781762160, '2027-01-02 17:04:08.651493+00', 'pending', 0, 0, false, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox.queue VALUES (7, '2027-01-02 17:03:58.552671+00', '2027-01-02 17:03:58.552671+00', 2, 503, 8368611094010380782, NULL, NULL, 'pending', 0, 0, false, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox.queue VALUES (18, '2027-01-02 17:03:58.670117+00', '2027-01-02 17:03:58.670117+00', 1, 469, 2369639758732043325, NULL, NULL, 'pending', 0, 0, false, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox.queue VALUES (11, '2027-01-02 17:03:58.603534+00', '2027-01-02 17:03:58.613425+00', 1, 14, -9199076002490179814, NULL, NULL, 'failed', 2, 2, false, '2027-01-02 17:03:58.612425+00', 1, 500, 'status', 'out of order');
-INSERT INTO outbox.queue VALUES (12, '2027-01-02 17:03:58.614744+00', '2027-01-02 17:03:58.614744+00', 2, 157, -8146839396161592171, NULL, NULL, 'pending', 0, 0, false, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox.queue VALUES (13, '2027-01-02 17:03:58.615148+00', '2027-01-02 17:03:58.615148+00', 1, 20, -9199076002490179814, NULL, NULL, 'held', 0, 0, false, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox.queue VALUES (14, '2027-01-02 17:03:58.622059+00', '2027-01-02 17:59:51.630057+00', 3, 5, NULL, NULL, NULL, 'pending', 1, 1, false, '2027-01-02 17:03:58.632057+00', 1, 500, 'status', 'out of order');
-INSERT INTO outbox.queue VALUES (16, '2027-01-02 17:03:58.633873+00', '2027-01-02 17:03:58.633873+00', 2, 161, -6767245565034118656, NULL, NULL, 'pending', 0, 0, false, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO outbox.signing_secrets VALUES (1, 'whsec_fLKiI2PScV5ZjQjtpag0VbqMbyrIltrr18oWxul17/o=', NULL);
-INSERT INTO outbox.signing_secrets VALUES (1, 'whsec_EzPiQ0h52yeJgqf+a4XPPtT+foRR6Sn6rjQZlJy9+bM=', '2027-01-03 17:03:58.385265+00');
-INSERT INTO outbox.signing_secrets VALUES (2, 'whsec_Zha/AjTzoAZRTAdAf7gqeuFmxh3ktWGhWtqtfq6otR0=', NULL);
-INSERT INTO outbox.signing_secrets VALUES (3, 'whsec_0HbWOgOvl4TqBRWwRSZ4HmRmaioisgiYwuTNAjwUb7k=', NULL);
+INSERT INTO outbox.activity VALUES ('2027-01-02 19:06:00+00', 1, '2027-01-02 19:06:13.614778+00', 8, 2, 18);
+INSERT INTO outbox.activity VALUES ('2027-01-02 19:06:00+00', 3, '2027-01-02 19:06:13.661126+00', 0, 1, 1);
+INSERT INTO outbox.api_keys VALUES ('a8a7afe2-9b6f-4a44-8531-746bd9fa475d', 'storefront', 'storefront', '\x3b5813364bef7d8f7ae0d10b7195a373c6495b4b81c3eb05f8d42963d8babc77', '2027-01-02 19:06:13.061003+00', NULL);
+INSERT INTO outbox.api_keys VALUES ('8afe1224-5975-4aa9-94ca-5405bc0d81f9', 'backend', 'backend', '\xdc47a5963f21599b36825dc836cc77570e53449495e313e66f70acdf99f20b09', '2027-01-02 19:06:13.111834+00', NULL);
+INSERT INTO outbox.api_keys VALUES ('899971fe-ed92-40af-ae03-e3a8c4b1177f', 'operator', 'operator', '\x7b8dde6d7da90c785750968e173167fc0178a0977f50e5cca7e46dcca0eea0fa', '2027-01-02 19:06:13.157968+00', NULL);
+INSERT INTO outbox.api_keys VALUES ('1d610330-cece-414f-9816-3dcc2cda61ed', 'admin', 'admin', '\xf75773b4183bd36ab56748973caa6c745d6b286c7f92e6b32b591297cb04b6d5', '2027-01-02 19:06:13.206052+00', NULL);
+INSERT INTO outbox.api_keys VALUES ('6c625d68-1b18-47b5-b5a5-80696951da5f', 'revoked', 'backend', '\xba5848ead41ecd376d16f58cb406a3039a6a8af8abcc9e8d1085dd91ec8ebf53', '2027-01-02 19:06:13.737957+00', '2027-01-02 19:06:13.792058+00');
+INSERT INTO outbox.audit OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-02 19:06:13.403687+00', 'admin (key 1d610330)', 'destination.create', 'warehouse', '{"id": "afffe6cb-dcf1-4644-bf3a-ef63c6e97ff3", "kind": "webhook"}');
+INSERT INTO outbox.audit OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-02 19:06:13.413037+00', 'admin (key 1d610330)', 'destination.rotate-secret', 'warehouse', '{"id": "afffe6cb-dcf1-4644-bf3a-ef63c6e97ff3"}');
+INSERT INTO outbox.audit OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-02 19:06:13.419223+00', 'admin (key 1d610330)', 'destination.create', 'ledger', '{"id": "c14d24ae-e923-45fa-9937-e610ee73d4e0", "kind": "webhook"}');
+INSERT INTO outbox.audit OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-02 19:06:13.425163+00', 'admin (key 1d610330)', 'destination.pause', 'ledger', '{"id": "c14d24ae-e923-45fa-9937-e610ee73d4e0"}');
+INSERT INTO outbox.audit OVERRIDING SYSTEM VALUE VALUES (9, '2027-01-02 19:06:13.436894+00', 'admin (key 1d610330)', 'destination.create', 'down', '{"id": "778ac0b3-372e-41cb-af70-2600ee8130af", "kind": "webhook"}');
+INSERT INTO outbox.audit OVERRIDING SYSTEM VALUE VALUES (10, '2027-01-02 19:06:13.441478+00', 'admin (key 1d610330)', 'destination.create', 'receipts', '{"id": "aca755ab-43df-4fd9-aece-15aff0ec5dbc", "kind": "email"}');
+INSERT INTO outbox.audit OVERRIDING SYSTEM VALUE VALUES (11, '2027-01-02 19:06:13.448558+00', 'admin (key 1d610330)', 'destination.create', 'retired', '{"id": "c3e4ca0d-417d-45c5-9c17-ad22795d4a6b", "kind": "webhook"}');
+INSERT INTO outbox.audit OVERRIDING SYSTEM VALUE VALUES (12, '2027-01-02 19:06:13.469809+00', 'admin (key 1d610330)', 'destination.delete', 'retired', '{"id": "c3e4ca0d-417d-45c5-9c17-ad22795d4a6b", "discard": true}');
+INSERT INTO outbox.audit OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-02 19:06:13.061003+00', 'someone (command line)', 'key.create', 'storefront', '{"id": "a8a7afe2-9b6f-4a44-8531-746bd9fa475d", "role": "storefront"}');
+INSERT INTO outbox.audit OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-02 19:06:13.111834+00', 'someone (command line)', 'key.create', 'backend', '{"id": "8afe1224-5975-4aa9-94ca-5405bc0d81f9", "role": "backend"}');
+INSERT INTO outbox.audit OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-02 19:06:13.157968+00', 'someone (command line)', 'key.create', 'operator', '{"id": "899971fe-ed92-40af-ae03-e3a8c4b1177f", "role": "operator"}');
+INSERT INTO outbox.audit OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-02 19:06:13.206052+00', 'someone (command line)', 'key.create', 'admin', '{"id": "1d610330-cece-414f-9816-3dcc2cda61ed", "role": "admin"}');
+INSERT INTO outbox.audit OVERRIDING SYSTEM VALUE VALUES (13, '2027-01-02 19:06:13.737957+00', 'someone (command line)', 'key.create', 'revoked', '{"id": "6c625d68-1b18-47b5-b5a5-80696951da5f", "role": "backend"}');
+INSERT INTO outbox.audit OVERRIDING SYSTEM VALUE VALUES (14, '2027-01-02 19:06:13.792058+00', 'someone (command line)', 'key.revoke', 'revoked', '{"id": "6c625d68-1b18-47b5-b5a5-80696951da5f", "role": "backend"}');
+INSERT INTO outbox.console_sessions VALUES ('\x1e2952b478968fb69e105423445683880726a3929232c26772e629d7ecf762cd', '899971fe-ed92-40af-ae03-e3a8c4b1177f', '2027-01-03 07:06:14.931914+00');
+INSERT INTO outbox.destinations OVERRIDING SYSTEM VALUE VALUES (1, 'afffe6cb-dcf1-4644-bf3a-ef63c6e97ff3', '{"url": "http://127.0.0.1:44963/hook", "body": null, "kind": "webhook", "name": "warehouse", "retry": {"max_attempts": 2, "max_delay_ms": 21600000, "first_delay_ms": 1}, "method": "POST", "headers": {"Authorization": "Bearer sample"}, "ordered": true, "timeout_ms": 60000, "event_types": ["order.*", "invoice.*"], "max_in_flight": 64, "rate_per_second": null, "success_statuses": null, "breaker_threshold": 20}', DEFAULT, DEFAULT, DEFAULT, DEFAULT, DEFAULT, 2, '2027-01-02 19:06:13.403687+00', '2027-01-02 19:06:13.413037+00', NULL);
+INSERT INTO outbox.destinations OVERRIDING SYSTEM VALUE VALUES (2, 'c14d24ae-e923-45fa-9937-e610ee73d4e0', '{"url": "http://127.0.0.1:44963/hook", "body": "{\"event\": \"{{ id }}\"}", "kind": "webhook", "name": "ledger", "retry": {"max_attempts": 25, "max_delay_ms": 21600000, "first_delay_ms": 1000}, "method": "PUT", "headers": {}, "ordered": false, "timeout_ms": 15000, "event_types": ["order.fulfilled", "outboxd.*"], "max_in_flight": 64, "rate_per_second": 100.0, "success_statuses": null, "breaker_threshold": 20}', DEFAULT, DEFAULT, DEFAULT, DEFAULT, DEFAULT, 1, '2027-01-02 19:06:13.419223+00', '2027-01-02 19:06:13.419223+00', NULL);
+INSERT INTO outbox.destinations OVERRIDING SYSTEM VALUE VALUES (3, '778ac0b3-372e-41cb-af70-2600ee8130af', '{"url": "http://127.0.0.1:44963/hook", "body": null, "kind": "webhook", "name": "down", "retry": {"max_attempts": 25, "max_delay_ms": 21600000, "first_delay_ms": 3600000}, "method": "POST", "headers": {}, "ordered": true, "timeout_ms": 15000, "event_types": ["refund.*"], "max_in_flight": 64, "rate_per_second": null, "success_statuses": null, "breaker_threshold": 1}', DEFAULT, DEFAULT, DEFAULT, DEFAULT, DEFAULT, 1, '2027-01-02 19:06:13.436894+00', '2027-01-02 19:06:13.436894+00', NULL);
+INSERT INTO outbox.destinations OVERRIDING SYSTEM VALUE VALUES (4, 'aca755ab-43df-4fd9-aece-15aff0ec5dbc', '{"to": "{{ data.customer.email }}", "from": "Shop <shop@example.com>", "html": "<p>Thank you.</p>", "kind": "email", "name": "receipts", "text": "Thank you.", "retry": {"max_attempts": 25, "max_delay_ms": 21600000, "first_delay_ms": 1000}, "ordered": true, "subject": "Order {{ data.id }}", "timeout_ms": 15000, "event_types": ["order.confirmed"], "max_in_flight": 4, "rate_per_second": null, "breaker_threshold": 20}', DEFAULT, DEFAULT, DEFAULT, DEFAULT, DEFAULT, 1, '2027-01-02 19:06:13.441478+00', '2027-01-02 19:06:13.441478+00', NULL);
+INSERT INTO outbox.destinations OVERRIDING SYSTEM VALUE VALUES (5, 'c3e4ca0d-417d-45c5-9c17-ad22795d4a6b', '{"url": "http://127.0.0.1:44963/hook", "body": null, "kind": "webhook", "name": "retired", "retry": {"max_attempts": 25, "max_delay_ms": 21600000, "first_delay_ms": 1000}, "method": "POST", "headers": {}, "ordered": true, "timeout_ms": 15000, "event_types": ["retired.*"], "max_in_flight": 64, "rate_per_second": null, "success_statuses": null, "breaker_threshold": 20}', DEFAULT, DEFAULT, DEFAULT, DEFAULT, DEFAULT, 1, '2027-01-02 19:06:13.448558+00', '2027-01-02 19:06:13.448558+00', '2027-01-02 19:06:13.469809+00');
+INSERT INTO outbox.earlier_attempts VALUES (11, 1, 1, '2027-01-02 19:06:13.641046+00', 0, 500, 'status', 'out of order');
+INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (1, '01a2d7cb-9635-7456-ac6f-1b0bc24383ce', '2027-01-02 19:06:13.429439+00', 'outboxd.destination.paused', 'c14d24ae-e923-45fa-9937-e610ee73d4e0', '{}', '{"destination_id" : "c14d24ae-e923-45fa-9937-e610ee73d4e0", "destination" : "ledger", "summary" : "ledger is paused: by admin (key 1d610330)", "count" : null}');
+INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (2, '01a2d7cb-9656-7074-ac12-05ec02e21dca', '2027-01-02 19:06:13.462719+00', 'retired.early', NULL, '{5}', '{}');
+INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (3, '01a2d7cb-96bc-7878-979b-c732b805247f', '2027-01-02 19:06:13.564377+00', 'order.created', '01a2d7cb-96b9-7eb0-bbc5-c1ba58c73585', '{1}', '{"id":"01a2d7cb-96b9-7eb0-bbc5-c1ba58c73585","status":"reserved","version":1,"customer":{"email":"ada@example.com","name":"Ada"},"lines":[{"sku":"mug","name":"Product mug","quantity":2,"unit_price":1200,"total":2400}],"charges":[{"label":"Shipping","amount":490}],"total":2890,"currency":"USD","shipping_address":{"city":"Zürich"},"metadata":{"gift":true},"expires_at":null,"cancelled_by":null,"cancel_reason":null,"created_at":"2027-01-02T19:06:13.561676Z","updated_at":"2027-01-02T19:06:13.561676Z"}');
+INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (4, '01a2d7cb-96c7-7a53-94c6-2d9dfc1399e2', '2027-01-02 19:06:13.575417+00', 'order.confirmed', '01a2d7cb-96b9-7eb0-bbc5-c1ba58c73585', '{1,4}', '{"id":"01a2d7cb-96b9-7eb0-bbc5-c1ba58c73585","status":"confirmed","version":2,"customer":{"email":"ada@example.com","name":"Ada"},"lines":[{"sku":"mug","name":"Product mug","quantity":2,"unit_price":1200,"total":2400}],"charges":[{"label":"Shipping","amount":490}],"total":2890,"currency":"USD","shipping_address":{"city":"Zürich"},"metadata":{"gift":true},"expires_at":null,"cancelled_by":null,"cancel_reason":null,"created_at":"2027-01-02T19:06:13.561676Z","updated_at":"2027-01-02T19:06:13.568222Z"}');
+INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (5, '01a2d7cb-96cd-7d98-b8f0-a7ca869ea148', '2027-01-02 19:06:13.581889+00', 'order.created', '01a2d7cb-96cc-7bac-a28e-5a50636be4ae', '{1}', '{"id":"01a2d7cb-96cc-7bac-a28e-5a50636be4ae","status":"reserved","version":1,"customer":{"email":"ada@example.com","name":"Ada"},"lines":[{"sku":"mug","name":"Product mug","quantity":2,"unit_price":1200,"total":2400}],"charges":[{"label":"Shipping","amount":490}],"total":2890,"currency":"USD","shipping_address":{"city":"Zürich"},"metadata":{"gift":true},"expires_at":null,"cancelled_by":null,"cancel_reason":null,"created_at":"2027-01-02T19:06:13.580578Z","updated_at":"2027-01-02T19:06:13.580578Z"}');
+INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (6, '01a2d7cb-96d3-777f-a636-0a7a1ee4c226', '2027-01-02 19:06:13.587764+00', 'order.confirmed', '01a2d7cb-96cc-7bac-a28e-5a50636be4ae', '{1,4}', '{"id":"01a2d7cb-96cc-7bac-a28e-5a50636be4ae","status":"confirmed","version":2,"customer":{"email":"ada@example.com","name":"Ada"},"lines":[{"sku":"mug","name":"Product mug","quantity":2,"unit_price":1200,"total":2400}],"charges":[{"label":"Shipping","amount":490}],"total":2890,"currency":"USD","shipping_address":{"city":"Zürich"},"metadata":{"gift":true},"expires_at":null,"cancelled_by":null,"cancel_reason":null,"created_at":"2027-01-02T19:06:13.580578Z","updated_at":"2027-01-02T19:06:13.586901Z"}');
+INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (7, '01a2d7cb-96d9-79eb-ab79-eaf758adda17', '2027-01-02 19:06:13.593374+00', 'order.fulfilled', '01a2d7cb-96cc-7bac-a28e-5a50636be4ae', '{1,2}', '{"id":"01a2d7cb-96cc-7bac-a28e-5a50636be4ae","status":"fulfilled","version":3,"customer":{"email":"ada@example.com","name":"Ada"},"lines":[{"sku":"mug","name":"Product mug","quantity":2,"unit_price":1200,"total":2400}],"charges":[{"label":"Shipping","amount":490}],"total":2890,"currency":"USD","shipping_address":{"city":"Zürich"},"metadata":{"gift":true},"expires_at":null,"cancelled_by":null,"cancel_reason":null,"created_at":"2027-01-02T19:06:13.580578Z","updated_at":"2027-01-02T19:06:13.591617Z"}');
+INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (8, '01a2d7cb-96dd-7cde-b4f9-8806d36aec15', '2027-01-02 19:06:13.597869+00', 'order.created', '01a2d7cb-96dc-79a9-bcfb-c119cc9afa91', '{1}', '{"id":"01a2d7cb-96dc-79a9-bcfb-c119cc9afa91","status":"reserved","version":1,"customer":{"email":"ada@example.com","name":"Ada"},"lines":[{"sku":"mug","name":"Product mug","quantity":2,"unit_price":1200,"total":2400}],"charges":[{"label":"Shipping","amount":490}],"total":2890,"currency":"USD","shipping_address":{"city":"Zürich"},"metadata":{"gift":true},"expires_at":null,"cancelled_by":null,"cancel_reason":null,"created_at":"2027-01-02T19:06:13.596420Z","updated_at":"2027-01-02T19:06:13.596420Z"}');
+INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (9, '01a2d7cb-96e2-76c9-9335-1abac1288a50', '2027-01-02 19:06:13.602797+00', 'order.cancelled', '01a2d7cb-96dc-79a9-bcfb-c119cc9afa91', '{1}', '{"id":"01a2d7cb-96dc-79a9-bcfb-c119cc9afa91","status":"cancelled","version":2,"customer":{"email":"ada@example.com","name":"Ada"},"lines":[{"sku":"mug","name":"Product mug","quantity":2,"unit_price":1200,"total":2400}],"charges":[{"label":"Shipping","amount":490}],"total":2890,"currency":"USD","shipping_address":{"city":"Zürich"},"metadata":{"gift":true},"expires_at":null,"cancelled_by":"shop","cancel_reason":null,"created_at":"2027-01-02T19:06:13.596420Z","updated_at":"2027-01-02T19:06:13.601505Z"}');
+INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (10, '01a2d7cb-96f1-7262-9078-050826070122', '2027-01-02 19:06:13.61767+00', 'order.created', '01a2d7cb-96ef-7acc-ae6c-44e3716be06a', '{1}', '{"id":"01a2d7cb-96ef-7acc-ae6c-44e3716be06a","status":"reserved","version":1,"customer":{"email":"ada@example.com","name":"Ada"},"lines":[{"sku":"mug","name":"Product mug","quantity":1,"unit_price":1200,"total":1200}],"charges":[],"total":1200,"currency":"USD","shipping_address":null,"metadata":{},"expires_at":null,"cancelled_by":null,"cancel_reason":null,"created_at":"2027-01-02T19:06:13.615895Z","updated_at":"2027-01-02T19:06:13.615895Z"}');
+INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (11, '01a2d7cb-9706-7117-aba4-8156f0b9c78c', '2027-01-02 19:06:13.638501+00', 'invoice.sent', 'invoice-42', '{1}', '{"invoice":42}');
+INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (12, '01a2d7cb-970f-7ae4-bbe0-906b21105276', '2027-01-02 19:06:13.647368+00', 'outboxd.delivery.failed', 'afffe6cb-dcf1-4644-bf3a-ef63c6e97ff3', '{2}', '{"destination_id" : "afffe6cb-dcf1-4644-bf3a-ef63c6e97ff3", "destination" : "warehouse", "summary" : "warehouse has newly failed deliveries: 1", "count" : 1}');
+INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (13, '01a2d7cb-970f-7ed5-9a89-39723a5e240d', '2027-01-02 19:06:13.647028+00', 'invoice.paid', 'invoice-42', '{1}', '{ "invoice" : 42.0 }');
+INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (14, '01a2d7cb-9717-74fc-bc10-56228170da93', '2027-01-02 19:06:13.655494+00', 'refund.made', NULL, '{3}', '[1,2]');
+INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (15, '01a2d7cb-971b-757f-ba95-58e79cb43c4d', '2027-01-02 19:06:13.659736+00', 'unheard.of', NULL, '{}', '"by anyone"');
+INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (16, '01a2d7cb-971d-719e-b459-2a44b9d6fbb7', '2027-01-02 19:06:13.661903+00', 'outboxd.destination.down', '778ac0b3-372e-41cb-af70-2600ee8130af', '{2}', '{"destination_id" : "778ac0b3-372e-41cb-af70-2600ee8130af", "destination" : "down", "summary" : "down is down: 1 first attempts failed in a row", "count" : null}');
+INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (17, '01a2d7cb-972c-7d90-8a89-23faaaca0b6c', '2027-01-02 19:06:13.67674+00', 'invoice.sent', 'invoice-43', '{1}', '{"invoice":43}');
+INSERT INTO outbox.events OVERRIDING SYSTEM VALUE VALUES (18, '01a2d7cb-9740-73e3-8732-8f69bb898e02', '2027-01-02 19:06:13.696748+00', 'order.created', '01a2d7cb-973f-7ec8-8a77-522b9360eda2', '{1}', '{"id":"01a2d7cb-973f-7ec8-8a77-522b9360eda2","status":"reserved","version":1,"customer":{"email":"ada@example.com","name":"Ada"},"lines":[{"sku":"mug","name":"Product mug","quantity":1,"unit_price":1200,"total":1200}],"charges":[],"total":1200,"currency":"USD","shipping_address":null,"metadata":{},"expires_at":"2027-01-02T19:06:14.695123Z","cancelled_by":null,"cancel_reason":null,"created_at":"2027-01-02T19:06:13.695123Z","updated_at":"2027-01-02T19:06:13.695123Z"}');
+INSERT INTO outbox.gates VALUES (2, '2027-01-02 19:06:13.428858+00', 'by admin (key 1d610330)', NULL, false, 0, '2027-01-02 19:06:13.419223+00', NULL, 0, '2027-01-02 19:06:13.419223+00', 0);
+INSERT INTO outbox.gates VALUES (4, NULL, NULL, NULL, false, 0, '2027-01-02 19:06:13.441478+00', NULL, 0, '2027-01-02 19:06:13.441478+00', 0);
+INSERT INTO outbox.gates VALUES (5, NULL, NULL, NULL, false, 0, '2027-01-02 19:06:13.448558+00', NULL, 0, '2027-01-02 19:06:13.448558+00', 0);
+INSERT INTO outbox.gates VALUES (1, NULL, NULL, NULL, false, 1, '2027-01-02 19:06:13.403687+00', NULL, 0, '2027-01-02 19:07:13.646919+00', 1005);
+INSERT INTO outbox.gates VALUES (3, NULL, NULL, '2027-01-02 19:06:13.661649+00', true, 1, '2027-01-02 19:06:13.436894+00', NULL, 0, '2027-01-02 19:06:13.436894+00', 1014);
+INSERT INTO outbox.history VALUES (2, '2027-01-02 19:06:13.462719+00', '2027-01-02 19:06:13.474344+00', 5, 'discarded', NULL, 0, NULL, NULL, NULL, NULL);
+INSERT INTO outbox.history VALUES (3, '2027-01-02 19:06:13.564377+00', '2027-01-02 19:06:13.614778+00', 1, 'delivered', '2027-01-02 19:06:13.608778+00', 1, 6, 200, NULL, NULL);
+INSERT INTO outbox.history VALUES (5, '2027-01-02 19:06:13.581889+00', '2027-01-02 19:06:13.614778+00', 1, 'delivered', '2027-01-02 19:06:13.609778+00', 1, 5, 200, NULL, NULL);
+INSERT INTO outbox.history VALUES (4, '2027-01-02 19:06:13.575417+00', '2027-01-02 19:06:13.627086+00', 1, 'delivered', '2027-01-02 19:06:13.625086+00', 1, 2, 200, NULL, NULL);
+INSERT INTO outbox.history VALUES (6, '2027-01-02 19:06:13.587764+00', '2027-01-02 19:06:13.627086+00', 1, 'delivered', '2027-01-02 19:06:13.625086+00', 1, 2, 200, NULL, NULL);
+INSERT INTO outbox.history VALUES (8, '2027-01-02 19:06:13.597869+00', '2027-01-02 19:06:13.627086+00', 1, 'delivered', '2027-01-02 19:06:13.625086+00', 1, 2, 200, NULL, NULL);
+INSERT INTO outbox.history VALUES (10, '2027-01-02 19:06:13.61767+00', '2027-01-02 19:06:13.627086+00', 1, 'delivered', '2027-01-02 19:06:13.626086+00', 1, 1, 200, NULL, NULL);
+INSERT INTO outbox.history VALUES (7, '2027-01-02 19:06:13.593374+00', '2027-01-02 19:06:13.629156+00', 1, 'delivered', '2027-01-02 19:06:13.629156+00', 1, 0, 200, NULL, NULL);
+INSERT INTO outbox.history VALUES (9, '2027-01-02 19:06:13.602797+00', '2027-01-02 19:06:13.629156+00', 1, 'delivered', '2027-01-02 19:06:13.629156+00', 1, 0, 200, NULL, NULL);
+INSERT INTO outbox.idempotency_keys VALUES ('9559e8ec-2645-f33e-46b9-cb6bce80846c', 'a7036724-a4d0-6636-7408-1749f9e2acdd', '2027-01-02 19:06:13.458251+00', 201, '\x7b226964223a2230316132643763622d393635362d373037342d616331322d303565633032653231646361227d');
+INSERT INTO outbox.idempotency_keys VALUES ('b0181e6d-4973-772c-2200-d2758cde4343', '93b18188-92e5-bd2a-bd84-ff4f0a3ca89b', '2027-01-02 19:06:13.556753+00', 201, '\x7b2264656c7461223a3130302c2272657365727665645f64656c7461223a302c22726561736f6e223a2264656c6976657279222c226f726465725f6964223a6e756c6c2c22637265617465645f6174223a22323032372d30312d30325431393a30363a31332e3535363735335a222c226f6e5f68616e64223a3130302c227265736572766564223a302c22617661696c61626c65223a3130307d');
+INSERT INTO outbox.idempotency_keys VALUES ('de52607c-3eec-af2e-b1dd-a75779c7742d', '7ce8ee01-1a25-7ee0-874d-ad937f81c8c3', '2027-01-02 19:06:13.561676+00', 201, '\x7b226964223a2230316132643763622d393662392d376562302d626263352d633162613538633733353835222c22737461747573223a227265736572766564222c2276657273696f6e223a312c22637573746f6d6572223a7b22656d61696c223a22616461406578616d706c652e636f6d222c226e616d65223a22416461227d2c226c696e6573223a5b7b22736b75223a226d7567222c226e616d65223a2250726f64756374206d7567222c227175616e74697479223a322c22756e69745f7072696365223a313230302c22746f74616c223a323430307d5d2c2263686172676573223a5b7b226c6162656c223a225368697070696e67222c22616d6f756e74223a3439307d5d2c22746f74616c223a323839302c2263757272656e6379223a22555344222c227368697070696e675f61646472657373223a7b2263697479223a225ac3bc72696368227d2c226d65746164617461223a7b2267696674223a747275657d2c22657870697265735f6174223a6e756c6c2c2263616e63656c6c65645f6279223a6e756c6c2c2263616e63656c5f726561736f6e223a6e756c6c2c22637265617465645f6174223a22323032372d30312d30325431393a30363a31332e3536313637365a222c22757064617465645f6174223a22323032372d30312d30325431393a30363a31332e3536313637365a222c22746f6b656e223a226f62785f6f726465725f30316132643763623936623937656230626263356331626135386337333538355f4c72454b68555879767a52744e6162703966695f4b4d7043324d4a6e7732754e227d');
+INSERT INTO outbox.idempotency_keys VALUES ('b04e0b7b-d1aa-39e2-1ca0-4b04e9d8d355', '7ce8ee01-1a25-7ee0-874d-ad937f81c8c3', '2027-01-02 19:06:13.580578+00', 201, '\x7b226964223a2230316132643763622d393663632d376261632d613238652d356135303633366265346165222c22737461747573223a227265736572766564222c2276657273696f6e223a312c22637573746f6d6572223a7b22656d61696c223a22616461406578616d706c652e636f6d222c226e616d65223a22416461227d2c226c696e6573223a5b7b22736b75223a226d7567222c226e616d65223a2250726f64756374206d7567222c227175616e74697479223a322c22756e69745f7072696365223a313230302c22746f74616c223a323430307d5d2c2263686172676573223a5b7b226c6162656c223a225368697070696e67222c22616d6f756e74223a3439307d5d2c22746f74616c223a323839302c2263757272656e6379223a22555344222c227368697070696e675f61646472657373223a7b2263697479223a225ac3bc72696368227d2c226d65746164617461223a7b2267696674223a747275657d2c22657870697265735f6174223a6e756c6c2c2263616e63656c6c65645f6279223a6e756c6c2c2263616e63656c5f726561736f6e223a6e756c6c2c22637265617465645f6174223a22323032372d30312d30325431393a30363a31332e3538303537385a222c22757064617465645f6174223a22323032372d30312d30325431393a30363a31332e3538303537385a222c22746f6b656e223a226f62785f6f726465725f30316132643763623936636337626163613238653561353036333662653461655f486f3544426f656c7a4152624e34417432377a557353454e6d59696447634679227d');
+INSERT INTO outbox.idempotency_keys VALUES ('a66c9e3d-3107-6b40-d180-98a245d2cd2b', '7ce8ee01-1a25-7ee0-874d-ad937f81c8c3', '2027-01-02 19:06:13.59642+00', 201, '\x7b226964223a2230316132643763622d393664632d373961392d626366622d633131396363396166613931222c22737461747573223a227265736572766564222c2276657273696f6e223a312c22637573746f6d6572223a7b22656d61696c223a22616461406578616d706c652e636f6d222c226e616d65223a22416461227d2c226c696e6573223a5b7b22736b75223a226d7567222c226e616d65223a2250726f64756374206d7567222c227175616e74697479223a322c22756e69745f7072696365223a313230302c22746f74616c223a323430307d5d2c2263686172676573223a5b7b226c6162656c223a225368697070696e67222c22616d6f756e74223a3439307d5d2c22746f74616c223a323839302c2263757272656e6379223a22555344222c227368697070696e675f61646472657373223a7b2263697479223a225ac3bc72696368227d2c226d65746164617461223a7b2267696674223a747275657d2c22657870697265735f6174223a6e756c6c2c2263616e63656c6c65645f6279223a6e756c6c2c2263616e63656c5f726561736f6e223a6e756c6c2c22637265617465645f6174223a22323032372d30312d30325431393a30363a31332e3539363432305a222c22757064617465645f6174223a22323032372d30312d30325431393a30363a31332e3539363432305a222c22746f6b656e223a226f62785f6f726465725f30316132643763623936646337396139626366626331313963633961666139315f415a52444844562d4968525853495358316465616e526749796e324f43446d77227d');
+INSERT INTO outbox.idempotency_keys VALUES ('32b8dca1-f572-4a7e-17b7-1c6331e7a864', '68023243-b959-56d7-537e-ed9bb0ec246d', '2027-01-02 19:06:13.609041+00', 409, '\x7b22636f6465223a226f75745f6f665f73746f636b222c22737461747573223a3430392c227469746c65223a224f7574206f662073746f636b222c2264657461696c223a226d75672068617320393620617661696c61626c652c20616e6420313030302077657265206f7264657265642e222c226669656c64223a226c696e65735b305d2e7175616e74697479227d');
+INSERT INTO outbox.idempotency_keys VALUES ('3a295a00-aae7-4758-6547-4d1d60c36e0c', 'dc91efbd-5a93-ba39-1304-3727dd9baf18', '2027-01-02 19:06:13.615895+00', 201, '\x7b226964223a2230316132643763622d393665662d376163632d616536632d343465333731366265303661222c22737461747573223a227265736572766564222c2276657273696f6e223a312c22637573746f6d6572223a7b22656d61696c223a22616461406578616d706c652e636f6d222c226e616d65223a22416461227d2c226c696e6573223a5b7b22736b75223a226d7567222c226e616d65223a2250726f64756374206d7567222c227175616e74697479223a312c22756e69745f7072696365223a313230302c22746f74616c223a313230307d5d2c2263686172676573223a5b5d2c22746f74616c223a313230302c2263757272656e6379223a22555344222c227368697070696e675f61646472657373223a6e756c6c2c226d65746164617461223a7b7d2c22657870697265735f6174223a6e756c6c2c2263616e63656c6c65645f6279223a6e756c6c2c2263616e63656c5f726561736f6e223a6e756c6c2c22637265617465645f6174223a22323032372d30312d30325431393a30363a31332e3631353839355a222c22757064617465645f6174223a22323032372d30312d30325431393a30363a31332e3631353839355a222c22746f6b656e223a226f62785f6f726465725f30316132643763623936656637616363616536633434653337313662653036615f645255473749495a777a676a467a53446c357a6d63686a737050785a75514e2d227d');
+INSERT INTO outbox.idempotency_keys VALUES ('76cfda84-cdb9-0ee4-e1ec-7cf62fb893a8', 'b3458b0d-b999-d8f8-b02b-d5baa148e8d2', '2027-01-02 19:06:13.637789+00', 201, '\x7b226964223a2230316132643763622d393730362d373131372d616261342d383135366630623963373863227d');
+INSERT INTO outbox.idempotency_keys VALUES ('e2283b42-aee6-66b0-599a-1880b82031ff', '20439923-71c7-5491-6251-876a28b6945c', '2027-01-02 19:06:13.65255+00', 201, '\x7b226964223a2230316132643763622d393731372d373466632d626331302d353632323831373064613933227d');
+INSERT INTO outbox.idempotency_keys VALUES ('06b572e3-7d9c-c1f6-b04d-9fe54d9f4d05', 'a08fcb37-b808-bb5f-2410-23edac8c909c', '2027-01-02 19:06:13.659207+00', 201, '\x7b226964223a2230316132643763622d393731622d373537662d626139352d353865373963623433633464227d');
+INSERT INTO outbox.idempotency_keys VALUES ('b85ae148-1b1d-2616-f47d-988a7ba820f3', '15f7c4e5-258f-b58d-b528-a9838d5dae4b', '2027-01-02 19:06:13.676041+00', 201, '\x7b226964223a2230316132643763622d393732632d376439302d386138392d323366616161636130623663227d');
+INSERT INTO outbox.idempotency_keys VALUES ('1b53c4b4-8ca8-c2cd-cf32-0eb416a593fe', 'dc91efbd-5a93-ba39-1304-3727dd9baf18', '2027-01-02 19:06:13.695123+00', 201, '\x7b226964223a2230316132643763622d393733662d376563382d386137372d353232623933363065646132222c22737461747573223a227265736572766564222c2276657273696f6e223a312c22637573746f6d6572223a7b22656d61696c223a22616461406578616d706c652e636f6d222c226e616d65223a22416461227d2c226c696e6573223a5b7b22736b75223a226d7567222c226e616d65223a2250726f64756374206d7567222c227175616e74697479223a312c22756e69745f7072696365223a313230302c22746f74616c223a313230307d5d2c2263686172676573223a5b5d2c22746f74616c223a313230302c2263757272656e6379223a22555344222c227368697070696e675f61646472657373223a6e756c6c2c226d65746164617461223a7b7d2c22657870697265735f6174223a22323032372d30312d30325431393a30363a31342e3639353132335a222c2263616e63656c6c65645f6279223a6e756c6c2c2263616e63656c5f726561736f6e223a6e756c6c2c22637265617465645f6174223a22323032372d30312d30325431393a30363a31332e3639353132335a222c22757064617465645f6174223a22323032372d30312d30325431393a30363a31332e3639353132335a222c22746f6b656e223a226f62785f6f726465725f30316132643763623937336637656338386137373532326239333630656461325f563768486d53476158585362424f3972326f61432d632d48324647685a33355a227d');
+INSERT INTO outbox.jobs VALUES ('cleanup', '2027-01-02 19:06:13.550387+00');
+INSERT INTO outbox.migrations VALUES (1, 'outbox tables', '2027-01-02 19:06:12.976886+00', true, '\xdc8ebb5af5f417bd7ca205a76d037ed8b670d4a8a22cd71d2b0f3cc0a6ade9a047635593e3f74274fc73e8e48f1d8119', 17439023);
+INSERT INTO outbox.migrations VALUES (2, 'operation tables', '2027-01-02 19:06:12.994824+00', true, '\xda7e014642815e3aa10248a8dd40a4608963f5552cd6defa0ca74c56494ad198a6b036e36a7e5472a614c1b6303a3937', 6977489);
+INSERT INTO outbox.migrations VALUES (3, 'shop tables', '2027-01-02 19:06:13.002047+00', true, '\x9703cb224bcfc235daf2b26ef9a7a264e37fd8de45cac11d6e0384417b6818052f9cc67e779d97581aaa3d5a62f80b23', 5345217);
+INSERT INTO outbox.migrations VALUES (4, 'publish', '2027-01-02 19:06:13.00764+00', true, '\x8f902620924c73187f9e3274f7b5cbe40d34ac61eace6a2d2cf46cd9324ea13446732665cee6ebf7c40981ada0391191', 1895536);
+INSERT INTO outbox.migrations VALUES (5, 'transitions', '2027-01-02 19:06:13.009704+00', true, '\x64638094590f132501c0727b2abdfa40aa82df0697caa0250047b6a7a0b3b0b6931eeef769c33315bb1f33b9f8961e30', 1291031);
+INSERT INTO outbox.migrations VALUES (6, 'record', '2027-01-02 19:06:13.011171+00', true, '\xe328ae86349a93d8eca57d7824bc6acc68d0cb6bd88b66e5ae6291a9fdff660c1c641eb6defcc6f1d625ac4758121889', 1591476);
+INSERT INTO outbox.migrations VALUES (7, 'claim', '2027-01-02 19:06:13.012938+00', true, '\x6f226fa04590f1b8d731f8c4eba4076255559b0ce48ab005671614c7793a84bfe05fa2e834528f272e16d3606f14dfc8', 835738);
+INSERT INTO outbox.migrations VALUES (8, 'exchange', '2027-01-02 19:06:13.013887+00', true, '\x54a5893930e333d9b394cfafda4a91f7f57eff0ecae89afbba65d0946539142e8fdf7705d3af502178230b3b5c7599e2', 1403764);
+INSERT INTO outbox.migrations VALUES (9, 'reading', '2027-01-02 19:06:13.015405+00', true, '\x1a64ef05bdbb3e99fd21d6d87fa240e7d20764aab7d82ecda70980f70dfe842bc4cc70759956615c87f5db3a52e62013', 2212581);
+INSERT INTO outbox.queue VALUES (4, '2027-01-02 19:06:13.575417+00', '2027-01-02 19:06:13.575417+00', 4, 503, 8190991499347335792, NULL, NULL, 'pending', 0, 0, false, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox.queue VALUES (6, '2027-01-02 19:06:13.587764+00', '2027-01-02 19:06:13.587764+00', 4, 503, 1684238884666018206, NULL, NULL, 'pending', 0, 0, false, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox.queue VALUES (14, '2027-01-02 19:06:13.655494+00', '2027-01-02 19:58:03.498126+00', 3, 5, NULL, NULL, NULL, 'pending', 1, 1, false, '2027-01-02 19:06:13.660126+00', 1, 500, 'status', 'out of order');
+INSERT INTO outbox.queue VALUES (7, '2027-01-02 19:06:13.593374+00', '2027-01-02 19:06:13.593374+00', 2, 503, -6796847345630438030, NULL, NULL, 'pending', 0, 0, false, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox.queue VALUES (16, '2027-01-02 19:06:13.661903+00', '2027-01-02 19:06:13.661903+00', 2, 161, 4853489204710093517, NULL, NULL, 'pending', 0, 0, false, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox.queue VALUES (17, '2027-01-02 19:06:13.67674+00', '2027-01-02 19:06:13.67674+00', 1, 14, -4939493874759334222, -345589123296664578, '2027-01-02 19:06:23.678787+00', 'pending', 0, 0, false, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox.queue VALUES (18, '2027-01-02 19:06:13.696748+00', '2027-01-02 19:06:13.696748+00', 1, 469, 3420852958659093706, NULL, NULL, 'pending', 0, 0, false, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox.queue VALUES (11, '2027-01-02 19:06:13.638501+00', '2027-01-02 19:06:13.646328+00', 1, 14, -9199076002490179814, NULL, NULL, 'failed', 2, 2, false, '2027-01-02 19:06:13.646328+00', 0, 500, 'status', 'out of order');
+INSERT INTO outbox.queue VALUES (12, '2027-01-02 19:06:13.647368+00', '2027-01-02 19:06:13.647368+00', 2, 157, -816106259953453164, NULL, NULL, 'pending', 0, 0, false, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox.queue VALUES (13, '2027-01-02 19:06:13.647028+00', '2027-01-02 19:06:13.647028+00', 1, 20, -9199076002490179814, NULL, NULL, 'held', 0, 0, false, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO outbox.signing_secrets VALUES (1, 'whsec_6wk8xMZetR1UiDwKyFKuBjystLsJ0XDy9o4juZsnPcs=', NULL);
+INSERT INTO outbox.signing_secrets VALUES (1, 'whsec_K880E5tGqgSWEY1JxdnKLOkm06dZtry88vpASc/FN6s=', '2027-01-03 19:06:13.413037+00');
+INSERT INTO outbox.signing_secrets VALUES (2, 'whsec_Cqyc1LRrWnLgdPFxw+RWN/J5FNqy/MTWzRWs5eBQZEA=', NULL);
+INSERT INTO outbox.signing_secrets VALUES (3, 'whsec_0OkRrRz2v9lFy/uvn+tlI3hZNwxW73lk8m/UQfsqx08=', NULL);
 INSERT INTO outbox.subscriptions VALUES ('invoice', 1, '{invoice.%}');
 INSERT INTO outbox.subscriptions VALUES ('order', 1, '{order.%}');
 INSERT INTO outbox.subscriptions VALUES ('order', 2, '{order.fulfilled}');
 INSERT INTO outbox.subscriptions VALUES ('outboxd', 2, '{outboxd.%}');
 INSERT INTO outbox.subscriptions VALUES ('refund', 3, '{refund.%}');
 INSERT INTO outbox.subscriptions VALUES ('order', 4, '{order.confirmed}');
-INSERT INTO outbox.workers VALUES ('c33c50e2-499c-48e7-b7c9-a492fe4d9aa3', 'host:1', '0.1.0', '{webhook}', '2027-01-02 17:03:58.511357+00', '2027-01-02 17:03:58.511357+00');
-INSERT INTO outbox_shop.ledger OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-02 17:03:58.514245+00', 100, 0, 1, NULL, 'delivery');
-INSERT INTO outbox_shop.ledger OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-02 17:03:58.521219+00', 0, 2, 1, '01a2d75b-aa39-74b5-910b-dd5dca3fdb47', 'reserved');
-INSERT INTO outbox_shop.ledger OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-02 17:03:58.535634+00', 0, 2, 1, '01a2d75b-aa47-7874-88f7-e23a83bcac7c', 'reserved');
-INSERT INTO outbox_shop.ledger OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-02 17:03:58.54834+00', -2, -2, 1, '01a2d75b-aa47-7874-88f7-e23a83bcac7c', 'fulfilled');
-INSERT INTO outbox_shop.ledger OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-02 17:03:58.556195+00', 0, 2, 1, '01a2d75b-aa5c-7730-aaae-96272095d96b', 'reserved');
-INSERT INTO outbox_shop.ledger OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-02 17:03:58.56265+00', 0, -2, 1, '01a2d75b-aa5c-7730-aaae-96272095d96b', 'released');
-INSERT INTO outbox_shop.ledger OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-02 17:03:58.569796+00', 0, 1, 1, '01a2d75b-aa69-72e4-a694-8a716180bf19', 'reserved');
-INSERT INTO outbox_shop.ledger OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-02 17:03:58.668162+00', 0, 1, 1, '01a2d75b-aacc-7b6d-a35e-9c8667bd429e', 'reserved');
-INSERT INTO outbox_shop.orders VALUES ('01a2d75b-aa39-74b5-910b-dd5dca3fdb47', '2027-01-02 17:03:58.521219+00', NULL, 'confirmed', 'ada@example.com', '\x626c260ed842e5393eee78598c28845db1bb0c9c99de78914fc903caf4904205', '{"id":"01a2d75b-aa39-74b5-910b-dd5dca3fdb47","status":"confirmed","version":2,"customer":{"email":"ada@example.com","name":"Ada"},"lines":[{"sku":"mug","name":"Product mug","quantity":2,"unit_price":1200,"total":2400}],"charges":[{"label":"Shipping","amount":490}],"total":2890,"currency":"USD","shipping_address":{"city":"Zürich"},"metadata":{"gift":true},"expires_at":null,"cancelled_by":null,"cancel_reason":null,"created_at":"2027-01-02T17:03:58.521219Z","updated_at":"2027-01-02T17:03:58.527508Z"}');
-INSERT INTO outbox_shop.orders VALUES ('01a2d75b-aa47-7874-88f7-e23a83bcac7c', '2027-01-02 17:03:58.535634+00', NULL, 'fulfilled', 'ada@example.com', '\xb3ecf3a2b569b7da77a4ce1d13b791c8462e3d16d09b3ad6e4d6756073373754', '{"id":"01a2d75b-aa47-7874-88f7-e23a83bcac7c","status":"fulfilled","version":3,"customer":{"email":"ada@example.com","name":"Ada"},"lines":[{"sku":"mug","name":"Product mug","quantity":2,"unit_price":1200,"total":2400}],"charges":[{"label":"Shipping","amount":490}],"total":2890,"currency":"USD","shipping_address":{"city":"Zürich"},"metadata":{"gift":true},"expires_at":null,"cancelled_by":null,"cancel_reason":null,"created_at":"2027-01-02T17:03:58.535634Z","updated_at":"2027-01-02T17:03:58.548586Z"}');
-INSERT INTO outbox_shop.orders VALUES ('01a2d75b-aa5c-7730-aaae-96272095d96b', '2027-01-02 17:03:58.556195+00', NULL, 'cancelled', 'ada@example.com', '\xb495eb300dd61ebf61c965a07ece98a49401da911164e6626480d36932805ab7', '{"id":"01a2d75b-aa5c-7730-aaae-96272095d96b","status":"cancelled","version":2,"customer":{"email":"ada@example.com","name":"Ada"},"lines":[{"sku":"mug","name":"Product mug","quantity":2,"unit_price":1200,"total":2400}],"charges":[{"label":"Shipping","amount":490}],"total":2890,"currency":"USD","shipping_address":{"city":"Zürich"},"metadata":{"gift":true},"expires_at":null,"cancelled_by":"shop","cancel_reason":null,"created_at":"2027-01-02T17:03:58.556195Z","updated_at":"2027-01-02T17:03:58.562911Z"}');
-INSERT INTO outbox_shop.orders VALUES ('01a2d75b-aa69-72e4-a694-8a716180bf19', '2027-01-02 17:03:58.569796+00', NULL, 'reserved', 'ada@example.com', '\xf36263bb6a9f2505155c668d27ace673e22dbdadb01c21297f592205d097da99', '{"id":"01a2d75b-aa69-72e4-a694-8a716180bf19","status":"reserved","version":1,"customer":{"email":"ada@example.com","name":"Ada"},"lines":[{"sku":"mug","name":"Product mug","quantity":1,"unit_price":1200,"total":1200}],"charges":[],"total":1200,"currency":"USD","shipping_address":null,"metadata":{},"expires_at":null,"cancelled_by":null,"cancel_reason":null,"created_at":"2027-01-02T17:03:58.569796Z","updated_at":"2027-01-02T17:03:58.569796Z"}');
-INSERT INTO outbox_shop.orders VALUES ('01a2d75b-aacc-7b6d-a35e-9c8667bd429e', '2027-01-02 17:03:58.668162+00', '2027-01-02 17:03:59.668162+00', 'reserved', 'ada@example.com', '\x32d3574d0c20a5cfe68068e471472435e86ae5da10a7f9e127ce892b0676f48a', '{"id":"01a2d75b-aacc-7b6d-a35e-9c8667bd429e","status":"reserved","version":1,"customer":{"email":"ada@example.com","name":"Ada"},"lines":[{"sku":"mug","name":"Product mug","quantity":1,"unit_price":1200,"total":1200}],"charges":[],"total":1200,"currency":"USD","shipping_address":null,"metadata":{},"expires_at":"2027-01-02T17:03:59.668162Z","cancelled_by":null,"cancel_reason":null,"created_at":"2027-01-02T17:03:58.668162Z","updated_at":"2027-01-02T17:03:58.668162Z"}');
+INSERT INTO outbox.workers VALUES ('cd94e87f-c0bc-4b93-b84d-5ffa6af36997', 'host:1', '0.1.0', '{webhook}', '2027-01-02 19:06:13.551007+00', '2027-01-02 19:06:13.551007+00');
+INSERT INTO outbox_shop.ledger OVERRIDING SYSTEM VALUE VALUES (1, '2027-01-02 19:06:13.556753+00', 100, 0, 1, NULL, 'delivery');
+INSERT INTO outbox_shop.ledger OVERRIDING SYSTEM VALUE VALUES (2, '2027-01-02 19:06:13.561676+00', 0, 2, 1, '01a2d7cb-96b9-7eb0-bbc5-c1ba58c73585', 'reserved');
+INSERT INTO outbox_shop.ledger OVERRIDING SYSTEM VALUE VALUES (3, '2027-01-02 19:06:13.580578+00', 0, 2, 1, '01a2d7cb-96cc-7bac-a28e-5a50636be4ae', 'reserved');
+INSERT INTO outbox_shop.ledger OVERRIDING SYSTEM VALUE VALUES (4, '2027-01-02 19:06:13.591368+00', -2, -2, 1, '01a2d7cb-96cc-7bac-a28e-5a50636be4ae', 'fulfilled');
+INSERT INTO outbox_shop.ledger OVERRIDING SYSTEM VALUE VALUES (5, '2027-01-02 19:06:13.59642+00', 0, 2, 1, '01a2d7cb-96dc-79a9-bcfb-c119cc9afa91', 'reserved');
+INSERT INTO outbox_shop.ledger OVERRIDING SYSTEM VALUE VALUES (6, '2027-01-02 19:06:13.601255+00', 0, -2, 1, '01a2d7cb-96dc-79a9-bcfb-c119cc9afa91', 'released');
+INSERT INTO outbox_shop.ledger OVERRIDING SYSTEM VALUE VALUES (7, '2027-01-02 19:06:13.615895+00', 0, 1, 1, '01a2d7cb-96ef-7acc-ae6c-44e3716be06a', 'reserved');
+INSERT INTO outbox_shop.ledger OVERRIDING SYSTEM VALUE VALUES (8, '2027-01-02 19:06:13.695123+00', 0, 1, 1, '01a2d7cb-973f-7ec8-8a77-522b9360eda2', 'reserved');
+INSERT INTO outbox_shop.orders VALUES ('01a2d7cb-96b9-7eb0-bbc5-c1ba58c73585', '2027-01-02 19:06:13.561676+00', NULL, 'confirmed', 'ada@example.com', '\xfbba3751403b1aa6e3f36ff5c3008094cf732aa99b1553be163dbfc0f712ba59', '{"id":"01a2d7cb-96b9-7eb0-bbc5-c1ba58c73585","status":"confirmed","version":2,"customer":{"email":"ada@example.com","name":"Ada"},"lines":[{"sku":"mug","name":"Product mug","quantity":2,"unit_price":1200,"total":2400}],"charges":[{"label":"Shipping","amount":490}],"total":2890,"currency":"USD","shipping_address":{"city":"Zürich"},"metadata":{"gift":true},"expires_at":null,"cancelled_by":null,"cancel_reason":null,"created_at":"2027-01-02T19:06:13.561676Z","updated_at":"2027-01-02T19:06:13.568222Z"}');
+INSERT INTO outbox_shop.orders VALUES ('01a2d7cb-96cc-7bac-a28e-5a50636be4ae', '2027-01-02 19:06:13.580578+00', NULL, 'fulfilled', 'ada@example.com', '\x12e50aa0241af883bd119f9459af78ee4ac487e7b3a3a874acb614721f1a4432', '{"id":"01a2d7cb-96cc-7bac-a28e-5a50636be4ae","status":"fulfilled","version":3,"customer":{"email":"ada@example.com","name":"Ada"},"lines":[{"sku":"mug","name":"Product mug","quantity":2,"unit_price":1200,"total":2400}],"charges":[{"label":"Shipping","amount":490}],"total":2890,"currency":"USD","shipping_address":{"city":"Zürich"},"metadata":{"gift":true},"expires_at":null,"cancelled_by":null,"cancel_reason":null,"created_at":"2027-01-02T19:06:13.580578Z","updated_at":"2027-01-02T19:06:13.591617Z"}');
+INSERT INTO outbox_shop.orders VALUES ('01a2d7cb-96dc-79a9-bcfb-c119cc9afa91', '2027-01-02 19:06:13.59642+00', NULL, 'cancelled', 'ada@example.com', '\xc4899e2691b48b104fd21a24442eb53150defeb23bceebee88d5a0de3552822c', '{"id":"01a2d7cb-96dc-79a9-bcfb-c119cc9afa91","status":"cancelled","version":2,"customer":{"email":"ada@example.com","name":"Ada"},"lines":[{"sku":"mug","name":"Product mug","quantity":2,"unit_price":1200,"total":2400}],"charges":[{"label":"Shipping","amount":490}],"total":2890,"currency":"USD","shipping_address":{"city":"Zürich"},"metadata":{"gift":true},"expires_at":null,"cancelled_by":"shop","cancel_reason":null,"created_at":"2027-01-02T19:06:13.596420Z","updated_at":"2027-01-02T19:06:13.601505Z"}');
+INSERT INTO outbox_shop.orders VALUES ('01a2d7cb-96ef-7acc-ae6c-44e3716be06a', '2027-01-02 19:06:13.615895+00', NULL, 'reserved', 'ada@example.com', '\xf099e689bcca7889ec46eaa119dd1b6a563ca7c375a7142b017f8d3fa25c6e11', '{"id":"01a2d7cb-96ef-7acc-ae6c-44e3716be06a","status":"reserved","version":1,"customer":{"email":"ada@example.com","name":"Ada"},"lines":[{"sku":"mug","name":"Product mug","quantity":1,"unit_price":1200,"total":1200}],"charges":[],"total":1200,"currency":"USD","shipping_address":null,"metadata":{},"expires_at":null,"cancelled_by":null,"cancel_reason":null,"created_at":"2027-01-02T19:06:13.615895Z","updated_at":"2027-01-02T19:06:13.615895Z"}');
+INSERT INTO outbox_shop.orders VALUES ('01a2d7cb-973f-7ec8-8a77-522b9360eda2', '2027-01-02 19:06:13.695123+00', '2027-01-02 19:06:14.695123+00', 'reserved', 'ada@example.com', '\x225b211d9afa7829191230f63a76af1af094dfb75eec2a2bd8e9937a872d5edc', '{"id":"01a2d7cb-973f-7ec8-8a77-522b9360eda2","status":"reserved","version":1,"customer":{"email":"ada@example.com","name":"Ada"},"lines":[{"sku":"mug","name":"Product mug","quantity":1,"unit_price":1200,"total":1200}],"charges":[],"total":1200,"currency":"USD","shipping_address":null,"metadata":{},"expires_at":"2027-01-02T19:06:14.695123Z","cancelled_by":null,"cancel_reason":null,"created_at":"2027-01-02T19:06:13.695123Z","updated_at":"2027-01-02T19:06:13.695123Z"}');
 INSERT INTO outbox_shop.products OVERRIDING SYSTEM VALUE VALUES (1, 'mug', 'mug', 'Product mug', 1200, 'USD', 98, 4);
 SELECT pg_catalog.setval('outbox.audit_id_seq', 14, true);
 SELECT pg_catalog.setval('outbox.destinations_number_seq', 5, true);
@@ -1031,7 +1038,7 @@ ALTER TABLE ONLY outbox.subscriptions
     ADD CONSTRAINT subscriptions_destination_fkey FOREIGN KEY (destination) REFERENCES outbox.destinations(number);
 REVOKE ALL ON FUNCTION outbox.announce(about integer, type text, summary text, count integer) FROM PUBLIC;
 REVOKE ALL ON FUNCTION outbox.append(types text[], keys text[], payloads json[], about integer) FROM PUBLIC;
-REVOKE ALL ON FUNCTION outbox.claim(target integer, ordered boolean, token bigint, wanted integer, bytes bigint, untried_only boolean, OUT seqs bigint[], OUT attempt_counts integer[], OUT tries smallint[], OUT more boolean) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox.claim(target integer, frontier bigint, ordered boolean, token bigint, wanted integer, bytes bigint, untried_only boolean, OUT seqs bigint[], OUT attempt_counts integer[], OUT tries smallint[], OUT more boolean) FROM PUBLIC;
 REVOKE ALL ON FUNCTION outbox.claim_keys(keys uuid[]) FROM PUBLIC;
 REVOKE ALL ON FUNCTION outbox.clear_backoff(target integer) FROM PUBLIC;
 REVOKE ALL ON FUNCTION outbox.discard(target integer, seqs bigint[]) FROM PUBLIC;
@@ -1048,5 +1055,5 @@ REVOKE ALL ON FUNCTION outbox.replay_delivered(target integer, seqs bigint[]) FR
 REVOKE ALL ON FUNCTION outbox.replay_failed(target integer, seqs bigint[]) FROM PUBLIC;
 REVOKE ALL ON FUNCTION outbox.reset_breaker(target integer) FROM PUBLIC;
 REVOKE ALL ON FUNCTION outbox.ring(destinations integer[]) FROM PUBLIC;
-REVOKE ALL ON FUNCTION outbox.settle(target integer, outcomes outbox.outcome[], ordered boolean, threshold integer) FROM PUBLIC;
+REVOKE ALL ON FUNCTION outbox.settle(gate outbox.gates, outcomes outbox.outcome[], ordered boolean, threshold integer) FROM PUBLIC;
 REVOKE ALL ON FUNCTION outbox.wake_next(key_hashes bigint[]) FROM PUBLIC;
