@@ -14,6 +14,7 @@ from .rig import BENCH, Rig, cpu_seconds, first_line, output, peak_memory_mb, wa
 
 PEER = BENCH / "peers/deliver.mjs"
 PEER_TUNING = {"CONCURRENCY": "64", "BATCH": "500"}
+FASTER_THAN_ANY_DRAIN = 100_000
 
 
 def drain(
@@ -24,7 +25,10 @@ def drain(
     box.settle()
     expected, began = arrived() + count, time.perf_counter()
     with box.worker(**settings) as worker:
-        wait_until(lambda: arrived() >= expected, pause=0.02)
+        # Asking takes processor time, so it is seldom done until the end is near.
+        while (left := expected - arrived()) > 0:
+            assert time.perf_counter() - began < 600, "the work did not finish"
+            time.sleep(min(max(left / FASTER_THAN_ANY_DRAIN, 0.005), 0.5))
         wait_until(box.is_drained, pause=0.002)
         rate, memory = count / (time.perf_counter() - began), peak_memory_mb(worker)
     assert arrived() == expected, "something was sent twice"
@@ -126,7 +130,8 @@ def latency(rig: Rig) -> Figures:
         samples = []
         with psycopg.connect(url, autocommit=True) as connection:
             for number in range(200):
-                time.sleep(0.03)
+                # Uneven, so that publishes do not fall into step with anyone's polling.
+                time.sleep(0.02 + number * 7 % 31 / 1000)
                 began = time.perf_counter()
                 connection.execute(statement, [json.dumps({"n": number, "note": "x" * 400})])
                 samples.append((arrivals.get(timeout=10) - began) * 1000)

@@ -12,6 +12,8 @@ from .report import Figures
 from .rig import BENCH, Rig, first_line, free_port, output, peak_memory_mb, wait_until
 
 SECONDS = 8
+# For the baseline's compiler, and for both sides' connections and prepared statements.
+WARM_UP = 2
 
 
 @dataclass
@@ -72,24 +74,15 @@ def baseline(rig: Rig, skus: int, lines: int = 1, connections: int = 64) -> Load
         connection.execute("CHECKPOINT")
     with rig.running("node", BENCH / "peers/orders.mjs", url, port, env={"POOL": "4"}) as peer:
         first_line(peer)
-        # Its compiler needs a moment.
-        wrk(
-            f"http://127.0.0.1:{port}",
-            "none",
-            "orders",
-            skus,
-            lines,
-            connections=connections,
-            seconds=2,
-        )
-        return wrk(
-            f"http://127.0.0.1:{port}", "none", "orders", skus, lines, connections=connections
-        )
+        address = f"http://127.0.0.1:{port}"
+        wrk(address, "none", "orders", skus, lines, connections=connections, seconds=WARM_UP)
+        return wrk(address, "none", "orders", skus, lines, connections=connections)
 
 
 def compare(rig: Rig, work: str, skus: int, lines: int = 1, connections: int = 64) -> Figures:
     loads = {"baseline": baseline(rig, skus, lines, connections)}
     with shop(rig) as box:
+        place(box, skus, lines, connections, seconds=WARM_UP)
         loads["outboxd"] = place(box, skus, lines, connections)
     for name, load in loads.items():
         yield f"{work}, /s", name, load.rate()
