@@ -5,7 +5,7 @@ use percent_encoding::percent_decode_str;
 use reqwest::header::{
     ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER, USER_AGENT,
 };
-use reqwest::{Certificate, Client, Request, StatusCode, redirect};
+use reqwest::{Certificate, Client, Request, StatusCode, redirect, retry};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 use uuid::Uuid;
@@ -41,6 +41,8 @@ pub(crate) fn client(guard: &AddressGuard, authorities: Option<&[u8]>) -> anyhow
     let builder =
         Client::builder().no_proxy().redirect(redirect::Policy::none()).dns_resolver(guard.clone());
     builder
+        // Retries are the queue's business. reqwest would copy each request in case of one.
+        .retry(retry::never())
         .tls_certs_merge(certificates)
         .build()
         .context("cannot set up TLS: install ca-certificates, or set OUTBOXD_CA_FILE")
