@@ -2,6 +2,7 @@
 
 use outboxd_tests::{App, Database, Receiver, json, merged, pluck, text};
 use sqlx::{AssertSqlSafe, Executor};
+use uuid::{Uuid, Variant};
 
 /// What a trip through `jsonb`, or through a float, would change.
 const DELICATE: &str = r#"{"z": 1.10,  "a": 123456789012345678901234567890, "a": "\u00e9\u0000"}"#;
@@ -159,4 +160,21 @@ async fn a_page_of_large_events_ends_early_and_the_next_goes_on_from_there() {
     assert!(first["data"].as_array().unwrap().len() < 10);
     let keys: Vec<_> = (1..=10).rev().map(|key| key.to_string()).collect();
     assert_eq!(pluck(&app.operator.list("/v1/events").await, "key"), json!(keys));
+}
+
+#[tokio::test]
+async fn events_published_together_have_distinct_uuids_of_version_7_that_tell_their_time() {
+    let db = Database::migrated().await;
+    let together = "SELECT outbox.append(array_fill('a.b'::text, '{300}'), array_fill(NULL::text, '{300}'), array_fill('1'::json, '{300}'))";
+
+    let returned: Vec<Uuid> = db.value(together).await;
+
+    let stored = "SELECT id, floor(extract(epoch FROM published_at))::bigint FROM outbox.events ORDER BY seq";
+    let (ids, seconds): (Vec<Uuid>, Vec<i64>) =
+        db.rows::<(Uuid, i64)>(stored).await.into_iter().unzip();
+    assert_eq!((ids.len(), &ids), (300, &returned));
+    for (id, second) in ids.iter().zip(seconds) {
+        assert_eq!((id.get_version_num(), id.get_variant()), (7, Variant::RFC4122));
+        assert_eq!(id.get_timestamp().unwrap().to_unix().0, second as u64);
+    }
 }

@@ -1,6 +1,8 @@
 //! API keys.
 
-use outboxd_tests::{App, ROLES, json, pluck, text};
+use std::time::Instant;
+
+use outboxd_tests::{App, ROLES, at_once, eventually, json, pluck, text};
 
 #[tokio::test]
 async fn a_key_works_from_its_creation_until_it_is_revoked_and_is_never_shown_again() {
@@ -77,4 +79,27 @@ async fn only_a_bearer_header_with_the_whole_token_is_taken() {
     ] {
         with(header).await.problem(401, "unauthorized");
     }
+}
+
+#[tokio::test]
+async fn requests_that_wait_for_one_key_share_its_lookup() {
+    let App { db, api, backend, .. } = App::start().await;
+    let began = Instant::now();
+    let lock = db.hold("LOCK outbox.api_keys").await;
+
+    let release = async {
+        db.wait_for_blocked(1).await;
+        drop(lock);
+    };
+    let (responses, ()) =
+        tokio::join!(at_once((0..200).map(|_| backend.get("/v1/orders"))), release);
+
+    responses.iter().for_each(|response| _ = response.expect(200));
+    api.kill().await;
+    // A connection reports its counts when it ends.
+    eventually("the API's connections end", async || db.sessions("true").await == 0).await;
+    let lookups: i64 =
+        db.value("SELECT idx_scan FROM pg_stat_user_tables WHERE relname = 'api_keys'").await;
+    // Each of up to two threads looks a key up once a second.
+    assert!((1..=2 + 2 * began.elapsed().as_secs() as i64).contains(&lookups), "{lookups} lookups");
 }

@@ -103,11 +103,12 @@ async fn a_restore_destroys_neither_our_data_nor_what_others_built_on_our_schema
 #[tokio::test]
 async fn a_damaged_backup_or_a_newer_one_restores_nothing() {
     let db = with_partner().await;
-    publish(&db, 3000).await;
+    publish(&db, 10_000).await;
     let (backup, copy) = (Backup::of(&db).await, Database::empty().await);
     let whole = fs::read(backup.file()).unwrap();
 
-    for damaged in [&whole[..whole.len() - 20], &whole[..whole.len() * 3 / 4], b"not a backup", b""]
+    // Cut among the rows: newer versions end the file with a spare table of contents, which nothing reads.
+    for damaged in [&whole[..whole.len() / 2], &whole[..whole.len() * 2 / 3], b"not a backup", b""]
     {
         fs::write(backup.file(), damaged).unwrap();
         assert_refused(backup.restore(&copy).await, "pg_restore");
