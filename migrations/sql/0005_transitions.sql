@@ -76,7 +76,7 @@ BEGIN
         FROM outbox.events WHERE seq = ANY (seqs) FOR KEY SHARE
     ), back AS (
         DELETE FROM outbox.history h USING kept
-        WHERE h.destination = kept.destination AND h.event_seq = kept.seq AND h.state = 'delivered'
+        WHERE h.destination = ANY (ARRAY[kept.destination]) AND h.event_seq = kept.seq AND h.state = 'delivered'
         RETURNING h.*, kept.key, kept.bytes
     )
     INSERT INTO outbox.queue (destination, event_seq, published_at, due_at, payload_bytes, key_hash, attempt_count,

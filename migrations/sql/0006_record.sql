@@ -2,6 +2,13 @@
 -- queue is by the whole primary key, whatever the table's statistics say.
 CREATE TYPE outbox.lease AS (destination int, event_seq bigint, token bigint);
 
+-- With a plain `=` on the first column, the planner may walk the whole primary key of a queue that was
+-- empty when last counted. `= ANY` leaves it only a lookup for each lease.
+CREATE FUNCTION outbox.is_leased(q outbox.queue, destination int, event_seq bigint, token bigint)
+RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
+    SELECT q.destination = ANY (ARRAY[destination]) AND q.event_seq = event_seq AND q.lease_token = token
+$$;
+
 CREATE TYPE outbox.verdict AS ENUM (
     'delivered',
     'retry',     -- failed, with attempts left
@@ -44,13 +51,12 @@ BEGIN
     INSERT INTO outbox.earlier_attempts
     SELECT q.event_seq, q.destination, q.attempt_count,
            q.last_attempt_at, q.last_duration_ms, q.last_status, q.last_error, q.last_response
-    FROM unnest(outcomes) o JOIN outbox.queue q USING (destination, event_seq)
-    WHERE o.attempt > 1 AND q.lease_token = o.token;
+    FROM unnest(outcomes) o, outbox.queue q
+    WHERE o.attempt > 1 AND outbox.is_leased(q, o.destination, o.event_seq, o.token);
 
     WITH done AS (
         DELETE FROM outbox.queue q USING unnest(outcomes) WITH ORDINALITY o
-        WHERE o.verdict = 'delivered' AND NOT q.resend
-          AND q.destination = o.destination AND q.event_seq = o.event_seq AND q.lease_token = o.token
+        WHERE o.verdict = 'delivered' AND NOT q.resend AND outbox.is_leased(q, o.destination, o.event_seq, o.token)
         RETURNING q.event_seq, q.published_at, q.key_hash, o.attempt, o.age_ms, o.duration_ms, o.status, o.response, o.ordinality
     ), archived AS (
         INSERT INTO outbox.history (destination, event_seq, published_at, finished_at, state, attempt_count,
@@ -79,7 +85,7 @@ BEGIN
                 last_attempt_at = moment - o.age_ms * interval '1 ms', last_duration_ms = o.duration_ms,
                 last_status = o.status, last_error = o.error, last_response = o.response
             FROM unnest(outcomes) WITH ORDINALITY o
-            WHERE q.destination = o.destination AND q.event_seq = o.event_seq AND q.lease_token = o.token
+            WHERE outbox.is_leased(q, o.destination, o.event_seq, o.token)
             RETURNING o.verdict, o.ordinality, o.duration_ms, q.state, q.tries, q.event_seq
         )
         SELECT count(*) FILTER (WHERE verdict = 'delivered') AS succeeded,

@@ -50,7 +50,7 @@ BEGIN
             free := ARRAY(SELECT id FROM (SELECT id, sum(size) OVER (ROWS UNBOUNDED PRECEDING) - size AS before
                                           FROM unnest(free, sizes) f(id, size)) f WHERE before < bytes);
         END IF;
-        IF free IS NOT NULL THEN
+        IF cardinality(free) > 0 THEN
             WITH leased AS (
                 UPDATE outbox.queue q SET lease_token = token, lease_until = moment + interval '10 s', resend = false
                 WHERE ctid = ANY (free[:wanted])

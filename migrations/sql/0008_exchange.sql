@@ -42,14 +42,13 @@ BEGIN
     moment := clock_timestamp();
     IF cardinality(released) > 0 THEN
         UPDATE outbox.queue q SET lease_token = NULL, lease_until = NULL FROM unnest(released) l
-        WHERE q.destination = l.destination AND q.event_seq = l.event_seq AND q.lease_token = l.token;
+        WHERE outbox.is_leased(q, l.destination, l.event_seq, l.token);
     END IF;
     renewed := 0;
     IF cardinality(renewing) > 0 THEN
         -- A lease that ran out stays out: another event of its key may have been claimed meanwhile.
         UPDATE outbox.queue q SET lease_until = moment + interval '10 s' FROM unnest(renewing) l
-        WHERE q.destination = l.destination AND q.event_seq = l.event_seq AND q.lease_token = l.token
-          AND q.lease_until > moment;
+        WHERE outbox.is_leased(q, l.destination, l.event_seq, l.token) AND q.lease_until > moment;
         GET DIAGNOSTICS renewed = ROW_COUNT;
     END IF;
 

@@ -131,7 +131,7 @@ async fn remove_finished(
            ), history AS (
                DELETE FROM outbox.history h USING gone WHERE h.destination = ANY (gone.destinations) AND h.event_seq = gone.seq
            ), attempts AS (
-               DELETE FROM outbox.earlier_attempts a USING gone WHERE a.event_seq = gone.seq
+               DELETE FROM outbox.earlier_attempts a USING gone WHERE a.event_seq = ANY (ARRAY[gone.seq])
            )
            SELECT count(*) AS "removed!" FROM gone"#,
         &locked,

@@ -22,6 +22,8 @@ pub(crate) const SESSION_SETTINGS: &str = "
     SET tcp_keepalives_idle = '30s';
 
     -- Plan once, and by index: a plan made while a table was empty outlives that moment.
+    -- For the same reason, a batch joins a table by `key = ANY (ARRAY[wanted])`: a plain `=` also lets the
+    -- planner walk the whole index.
     SET plan_cache_mode = force_generic_plan;
     SET enable_seqscan = off;
     SET enable_bitmapscan = off;

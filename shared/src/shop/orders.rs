@@ -58,10 +58,10 @@ pub(super) async fn lock(
     ids: &[Uuid],
 ) -> Result<LockedOrders> {
     let rows = sqlx::query!(
-        r#"SELECT o.id, statement_timestamp() AS "now!",
-                  (SELECT document FROM outbox_shop.orders free WHERE free.id = o.id FOR NO KEY UPDATE SKIP LOCKED)
+        r#"SELECT wanted AS "id!", statement_timestamp() AS "now!",
+                  (SELECT document FROM outbox_shop.orders WHERE id = wanted FOR NO KEY UPDATE SKIP LOCKED)
                       AS "document: Json<Order>"
-           FROM outbox_shop.orders o WHERE o.id = ANY ($1)"#,
+           FROM unnest($1::uuid[]) wanted WHERE (SELECT true FROM outbox_shop.orders WHERE id = wanted)"#,
         ids
     )
     .fetch_all(&mut **transaction)
@@ -84,7 +84,7 @@ pub(super) fn update(writes: &mut Writes, orders: &[&Order]) {
         "UPDATE outbox_shop.orders o SET status = new.status, expires_at = new.expires_at, document = new.document
          FROM unnest($1::uuid[], $2::outbox_shop.order_status[], $3::timestamptz[], $4::text[]::json[])
               new(id, status, expires_at, document)
-         WHERE o.id = new.id RETURNING 1",
+         WHERE o.id = ANY (ARRAY[new.id]) RETURNING 1",
         &orders.iter().map(|order| order.id).collect::<Vec<_>>(),
         &orders.iter().map(|order| order.status).collect::<Vec<_>>() as &[OrderStatus],
         &orders.iter().map(|order| order.expires_at).collect::<Vec<_>>() as &[Option<DateTime<Utc>>],

@@ -172,7 +172,7 @@ impl Stock {
             changed.len(),
             "UPDATE outbox_shop.products p SET on_hand = new.on_hand, reserved = new.reserved
              FROM (SELECT unnest($1::int[]), unnest($2::bigint[]), unnest($3::bigint[])) new(id, on_hand, reserved)
-             WHERE p.id = new.id RETURNING 1",
+             WHERE p.id = ANY (ARRAY[new.id]) RETURNING 1",
             &changed.iter().map(|product| product.id).collect::<Vec<_>>(),
             &changed.iter().map(|product| product.on_hand).collect::<Vec<_>>(),
             &changed.iter().map(|product| product.reserved).collect::<Vec<_>>(),

@@ -70,22 +70,33 @@ fn accept_only(receiver: &Receiver, count: usize) {
 }
 
 #[tokio::test]
-async fn a_claim_keeps_its_plan_when_a_table_analysed_empty_gets_100_000_rows() {
-    let Hook { app, receiver, .. } = Hook::start(json!({"max_in_flight": 10})).await;
-    app.db.execute("ALTER TABLE outbox.queue SET (autovacuum_enabled = off); ANALYZE").await;
-    let metered = Metered::start(&app).await;
-    for count in 1..=10 {
-        app.publish("thing.changed", Some("early"), json!(0)).await;
-        receiver.wait_for(count).await;
+async fn plans_made_while_the_queue_was_empty_read_little_once_it_has_100_000_rows() {
+    // A queue that was never used, one that is nearly empty, and one that was full and keeps its pages.
+    for (used, left) in [(0, 0), (1, 1), (5000, 0)] {
+        let settings = json!({"max_in_flight": 10, "retry": {"first_delay_ms": 10}});
+        let Hook { app, receiver, .. } = Hook::start(settings).await;
+        app.db.execute("ALTER TABLE outbox.queue SET (autovacuum_enabled = off)").await;
+        if used > 0 {
+            flood(&app, used, "n").await;
+        }
+        app.db.execute(&format!("DELETE FROM outbox.queue WHERE event_seq > {left}")).await;
+        app.db.execute("VACUUM ANALYZE").await;
+        let metered = Metered::start(&app).await;
+        receiver.next(Reply::status(500));
+        for count in 1..=10 {
+            app.publish("thing.changed", Some("early"), json!(0)).await;
+            receiver.wait_for(1 + left + count).await;
+        }
+        receiver.next(Reply::status(500));
+        accept_only(&receiver, 200);
+
+        flood(&app, 100_000, "n").await;
+        receiver.wait_for(222 + left).await;
+
+        let work = metered.finish().await;
+        assert!(work.queue_rows < 20_000, "{} rows read after {used} and {left}", work.queue_rows);
+        assert!(app.db.count("outbox.queue WHERE lease_token IS NOT NULL").await < 500);
     }
-    accept_only(&receiver, 200);
-
-    flood(&app, 100_000, "n").await;
-    receiver.wait_for(220).await;
-
-    let work = metered.finish().await;
-    assert!(work.queue_rows < 20_000, "{} rows read", work.queue_rows);
-    assert!(app.db.count("outbox.queue WHERE lease_token IS NOT NULL").await < 500);
 }
 
 #[tokio::test]
@@ -99,6 +110,19 @@ async fn a_claim_does_not_read_the_backlog_of_each_key() {
 
     let work = metered.finish().await;
     assert!(work.queue_rows < 15_000, "{} rows read", work.queue_rows);
+}
+
+#[tokio::test]
+async fn a_claim_stops_at_32_mib_of_payloads() {
+    let Hook { app, receiver, .. } = Hook::start(json!({"body": "{}"})).await;
+    receiver.always(Reply::hang());
+    let of_1_mib = "SELECT outbox.publish('thing.changed', to_json(repeat('x', 1048574))) FROM generate_series(1, 40)";
+    app.db.execute(of_1_mib).await;
+
+    let _worker = app.worker().await;
+    receiver.wait_for(32).await;
+
+    assert_eq!(app.db.count("outbox.queue WHERE lease_token IS NOT NULL").await, 32);
 }
 
 #[tokio::test]

@@ -2,6 +2,7 @@
 
 mod atomicity;
 mod contention;
+mod cost;
 mod expiry;
 mod interruptions;
 mod life_cycle;
