@@ -12,6 +12,7 @@ HEADLINE = [delivery.backlog, delivery.latency, orders.orders, delivery.slow]
 WIDE = [
     delivery.idle,
     delivery.shapes,
+    delivery.burst,
     delivery.email,
     orders.requests,
     orders.overload,

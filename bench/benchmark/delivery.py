@@ -91,6 +91,26 @@ def shapes(rig: Rig) -> Figures:
     )
 
 
+def burst(rig: Rig) -> Figures:
+    """The worker is running, and its plans were made while the queue was known to be empty."""
+    with outboxd(rig) as box, box.worker():
+        box.add_destination()
+        for count in [5000, 10]:
+            box.settle()
+            box.publish(count)
+            wait_until(box.is_drained)
+        before = rig.arrivals()
+        box.publish(100_000)
+        began = time.perf_counter()
+        wait_until(box.is_drained, pause=0.02)
+        yield (
+            "Drain a burst that meets an idle worker, /s",
+            "outboxd",
+            100_000 / (time.perf_counter() - began),
+        )
+        assert rig.arrivals() - before == 100_000
+
+
 def slow(rig: Rig) -> Figures:
     with listening(SlowWebhooks) as (address, arrivals), outboxd(rig) as box:
         box.add_destination(url=f"http://{address}/hook", max_in_flight=1000)
