@@ -7,14 +7,6 @@ $$;
 -- worker sets this sequence to 0, and only the publisher that then draws 1 notifies.
 CREATE SEQUENCE outbox.doorbell MINVALUE 0 START 2;
 
-CREATE FUNCTION outbox.ring(destinations int[]) RETURNS void LANGUAGE plpgsql AS $$
-BEGIN
-    IF nextval('outbox.doorbell') = 1 THEN
-        -- A payload must stay under 8000 bytes. The poll that follows finds the rest.
-        PERFORM pg_notify('outboxd', array_to_string(destinations[:500], ','));
-    END IF;
-END $$;
-
 -- Writes events, in the order given, and a queue row for each destination that subscribes to them.
 -- Everything that publishes goes through here. `about` is a destination to leave out.
 CREATE FUNCTION outbox.append(types text[], keys text[], payloads json[], about int DEFAULT 0)
@@ -22,15 +14,14 @@ RETURNS uuid[] LANGUAGE plpgsql AS $$
 DECLARE
     moment   timestamptz := clock_timestamp();
     -- Randomness is slow to draw, so one call's ids count up from one random UUIDv7.
-    random   text := gen_random_uuid();
-    id_head  text := left(outbox.first_uuid_at(moment)::text, 15) || substr(random, 16, 9);
-    id_tail  bigint := ('x' || right(random, 12))::bit(48)::bigint;
+    id_head  text := left(outbox.first_uuid_at(moment)::text, 19);
+    id_tail  bigint := uuid_hash_extended(gen_random_uuid(), 0) & x'1fffffffffffffff'::bigint | x'8000000000000000'::bigint;
     ids      uuid[] := '{}';
     reached  int[];
     missing  bigint;
 BEGIN
     FOR number IN 1..cardinality(types) LOOP
-        ids[number] := id_head || right(to_hex(x'1000000000000'::bigint + id_tail + number), 12);
+        ids[number] := id_head || to_hex(id_tail + number);
     END LOOP;
 
     WITH published AS (
@@ -56,7 +47,10 @@ BEGIN
         RAISE 'outbox.append: % events and deliveries were not written', missing;
     END IF;
     IF reached <> '{}' THEN
-        PERFORM outbox.ring(reached);
+        IF nextval('outbox.doorbell') = 1 THEN
+            -- A payload must stay under 8000 bytes. The poll that follows finds the rest.
+            PERFORM pg_notify('outboxd', array_to_string(reached[:500], ','));
+        END IF;
     END IF;
     RETURN ids;
 END $$;

@@ -132,7 +132,8 @@ async fn nothing_is_lost_while_an_old_snapshot_is_open() {
 #[tokio::test]
 async fn polling_alone_finds_events_when_no_doorbell_rings() {
     let hook = Hook::start(json!({})).await;
-    let deaf = "CREATE OR REPLACE FUNCTION outbox.ring(destinations int[]) RETURNS void LANGUAGE sql AS ''";
+    // Only an odd number rings.
+    let deaf = "ALTER SEQUENCE outbox.doorbell INCREMENT 2";
     hook.app.db.execute(deaf).await;
     let _worker = hook.app.worker().await;
 
