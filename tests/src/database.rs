@@ -140,6 +140,12 @@ impl Database {
         .await
     }
 
+    /// Waits until no other connection meets the condition. One that has ended has reported its statistics.
+    pub async fn wait_for_no_session(&self, condition: &str) {
+        let none = async || self.sessions(condition).await == 0;
+        eventually(&format!("no connection is left where {condition}"), none).await;
+    }
+
     /// Waits until at least `count` connections are waiting for a lock.
     pub async fn wait_for_blocked(&self, count: i64) {
         let blocked = async || self.sessions("wait_event_type = 'Lock'").await >= count;

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use outboxd_tests::{App, ROLES, at_once, eventually, json, pluck, text};
+use outboxd_tests::{App, ROLES, at_once, json, pluck, text};
 
 #[tokio::test]
 async fn a_key_works_from_its_creation_until_it_is_revoked_and_is_never_shown_again() {
@@ -96,8 +96,7 @@ async fn requests_that_wait_for_one_key_share_its_lookup() {
 
     responses.iter().for_each(|response| _ = response.expect(200));
     api.kill().await;
-    // A connection reports its counts when it ends.
-    eventually("the API's connections end", async || db.sessions("true").await == 0).await;
+    db.wait_for_no_session("true").await;
     let lookups: i64 =
         db.value("SELECT idx_scan FROM pg_stat_user_tables WHERE relname = 'api_keys'").await;
     // Each of up to two threads looks a key up once a second.

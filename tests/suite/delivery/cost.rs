@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use outboxd_tests::{App, Process, Receiver, Reply, eventually, json};
+use outboxd_tests::{App, Process, Receiver, Reply, json};
 use sqlx::postgres::PgListener;
 
 use super::support::*;
@@ -30,13 +30,11 @@ impl<'a> Metered<'a> {
         Self { app, worker: app.worker_with(&env).await, started }
     }
 
-    /// A connection reports its counts when it ends.
     async fn finish(self) -> Work {
         let db = &self.app.db;
         self.worker.kill().await;
         let seconds = self.started.elapsed().as_secs_f64();
-        let gone = async || db.sessions("application_name = 'metered'").await == 0;
-        eventually("the worker's connections end", gone).await;
+        db.wait_for_no_session("application_name = 'metered'").await;
         let calls = async |function: &str| {
             db.value(&format!("SELECT coalesce(sum(calls), 0)::bigint FROM pg_stat_user_functions WHERE funcname = '{function}'")).await
         };

@@ -1,11 +1,12 @@
 //! How much work the database does for an order, by its own counters.
 
-use outboxd_tests::{App, eventually, json};
+use outboxd_tests::{App, json};
 
 #[tokio::test]
 async fn plans_made_while_the_shop_was_tiny_read_little_once_it_has_grown() {
     let app = App::start().await;
     app.product("mug", 1200, 100).await;
+    // With exactly one order, the planner rates every index that holds its id alike.
     app.order(&[("mug", 1)]).await;
     app.order(&[("mug", 1)]).await;
     app.db
@@ -34,8 +35,7 @@ async fn plans_made_while_the_shop_was_tiny_read_little_once_it_has_grown() {
     buy("5000").await;
 
     app.api.kill().await;
-    // A connection reports its counts when it ends.
-    eventually("the API's connections end", async || app.db.sessions("true").await == 0).await;
+    app.db.wait_for_no_session("true").await;
     let wasteful = "SELECT relname::text, seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables
                     WHERE schemaname = 'outbox_shop' AND seq_tup_read + idx_tup_fetch > 1000";
     assert_eq!(app.db.rows::<(String, i64)>(wasteful).await, []);

@@ -7,8 +7,7 @@ async fn resend_makes_one_order(api: &Client, db: &Database) -> Response {
     response.expect(201);
     assert_eq!(db.orders_and_events().await, (1, 1));
     assert_eq!(db.stock("mug").await, (10, 2));
-    let none_open = async || db.sessions("xact_start IS NOT NULL").await == 0;
-    eventually("no connection is inside a transaction", none_open).await;
+    db.wait_for_no_session("xact_start IS NOT NULL").await;
     response
 }
 
