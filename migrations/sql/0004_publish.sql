@@ -15,6 +15,7 @@ DECLARE
     moment   timestamptz := clock_timestamp();
     -- Randomness is slow to draw, so one call's ids count up from one random UUIDv7.
     id_head  text := left(outbox.first_uuid_at(moment)::text, 19);
+    -- The variant bits 10, a zero that leaves room to count, and 61 random bits.
     id_tail  bigint := uuid_hash_extended(gen_random_uuid(), 0) & x'1fffffffffffffff'::bigint | x'8000000000000000'::bigint;
     ids      uuid[] := '{}';
     reached  int[];

@@ -1,5 +1,5 @@
--- A worker's hold on one queue row. It carries the destination so that the only way to join it to the
--- queue is by the whole primary key, whatever the table's statistics say.
+-- A worker's hold on one queue row. It carries the destination, because a constant one in the query would
+-- let the planner read all of that destination's rows.
 CREATE TYPE outbox.lease AS (destination int, event_seq bigint, token bigint);
 
 -- With a plain `=` on the first column, the planner may walk the whole primary key of a queue that was
