@@ -3,7 +3,7 @@ FROM rust:1.95-bookworm AS build
 WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry --mount=type=cache,target=/src/target \
-    cargo build --release --locked --bin outboxd && cp target/release/outboxd /outboxd
+    cargo build --profile dist --locked --bin outboxd && cp target/dist/outboxd /outboxd
 
 # The C library, certificate authorities and nothing else: no shell, and no PostgreSQL.
 FROM gcr.io/distroless/cc-debian12:nonroot

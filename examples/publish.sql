@@ -1,4 +1,4 @@
--- The role and the table that publish.py uses. Run it as an administrator, after `outboxd migrate`.
+-- The role and the table that publish.py and publish.rs use. Run it as an administrator, after `outboxd migrate`.
 CREATE ROLE billing LOGIN;
 
 CREATE SCHEMA AUTHORIZATION billing

@@ -6,7 +6,7 @@ use anyhow::{Context, bail};
 use outboxd_shared::Db;
 use outboxd_shared::db::Database;
 
-use crate::settings;
+use crate::{schema, settings};
 
 const POSTGRES_BIN: &str = "OUTBOXD_POSTGRES_BIN";
 
@@ -62,7 +62,7 @@ impl Connection {
     /// The database, if its schema fits this build.
     pub async fn current(&self) -> anyhow::Result<Database> {
         let database = self.database()?;
-        database.require_current_schema().await?;
+        schema::require_current(&database).await?;
         Ok(database)
     }
 

@@ -1,11 +1,13 @@
 //! The `outboxd` binary.
 
+mod backup;
 mod commands;
 mod connection;
 mod logs;
 mod metrics;
 mod output;
 mod process;
+mod schema;
 mod settings;
 mod terminal;
 

@@ -8,9 +8,10 @@ use actix_web::HttpRequest;
 use actix_web::http::header::AUTHORIZATION;
 use futures_util::FutureExt;
 use futures_util::future::{LocalBoxFuture, Shared};
-use outboxd_shared::access::keys::{self, ApiKey, Role, TRUSTED_FOR};
-use outboxd_shared::shop::{order, orders};
-use outboxd_shared::{Code, Db, Error, Result};
+use outboxd_access::Role;
+use outboxd_access::keys::{self, ApiKey, TRUSTED_FOR};
+use outboxd_shared::{Code, Db, Result};
+use outboxd_shop::{order, orders};
 use tokio::task::spawn_local;
 use tokio::time::Instant;
 use uuid::Uuid;
@@ -28,10 +29,10 @@ impl Caller {
     }
 }
 
-type Lookup = Shared<LocalBoxFuture<'static, Result<Option<Rc<ApiKey>>, Rc<Error>>>>;
+type Lookup = Shared<LocalBoxFuture<'static, Result<Option<Rc<ApiKey>>>>>;
 
 /// Each key's latest lookup, and when it began. Requests share one that is still running, or a busy key
-/// would send thousands to the database each time it is due. Only real keys stay, so this remains small.
+/// would cause thousands whenever its last one grows too old. Only real keys stay, so this remains small.
 pub struct KnownKeys {
     db: Db,
     known: Rc<RefCell<HashMap<String, (Lookup, Instant)>>>,
@@ -42,7 +43,8 @@ impl KnownKeys {
         Self { db, known: Rc::default() }
     }
 
-    /// Strangers are looked up in `strangers`, where they cannot crowd out orders.
+    /// A key that is not yet known, and an order's token, are looked up in the pool `strangers`. A flood of
+    /// false ones then cannot delay the known keys, which have a connection of their own.
     pub async fn authenticate(&self, request: &HttpRequest, strangers: &Db) -> Result<Caller> {
         let header = request.headers().get(AUTHORIZATION).and_then(|header| header.to_str().ok());
         let token = header
@@ -58,11 +60,7 @@ impl KnownKeys {
             Some(id) => {
                 orders::token_opens(strangers, id, token).await?.then_some(Caller::Customer(id))
             }
-            None => self
-                .lookup(token, strangers)
-                .await
-                .map_err(|error| error.report())?
-                .map(Caller::Key),
+            None => self.lookup(token, strangers).await?.map(Caller::Key),
         };
         Ok(caller.ok_or_else(|| Code::Unauthorized.because("The key is unknown or revoked."))?)
     }

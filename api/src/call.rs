@@ -1,31 +1,40 @@
-//! A request that has passed its route's checks, and the response that its answer becomes.
+//! A request that has passed its route's checks.
 
 use std::rc::Rc;
 use std::str::FromStr;
 
-use actix_web::http::StatusCode;
-use actix_web::http::header::{CACHE_CONTROL, HeaderName, RETRY_AFTER, WWW_AUTHENTICATE};
-use actix_web::{HttpRequest, HttpResponse};
-use metrics::counter;
-use outboxd_shared::access::audit::Actor;
-use outboxd_shared::idempotency::{self, Answer, Key, KeySpace, Keyed};
+use actix_web::HttpRequest;
+use actix_web::http::header::HeaderName;
+use outboxd_access::audit::Actor;
+use outboxd_outbox::destinations::Kinds;
+use outboxd_shared::idempotency::{self, Key, KeySpace, Keyed};
 use outboxd_shared::input::{self, Document};
 use outboxd_shared::page::PageRequest;
 use outboxd_shared::{Code, Problem, Result};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sqlx::PgTransaction;
 
 use crate::auth::Caller;
 use crate::body::Body;
-use crate::route::{KeyUse, Route};
+use crate::respond::Json;
 use crate::state::State;
 
 pub const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
-pub const IDEMPOTENT_REPLAYED: HeaderName = HeaderName::from_static("idempotent-replayed");
+
+/// What a route does with an `Idempotency-Key`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum KeyUse {
+    Ignored,
+    Honoured,
+    Required,
+}
 
 pub struct Call {
     pub state: Rc<State>,
-    pub route: Rc<Route>,
+    /// The route's, such as `/v1/orders/{id}`.
+    pub pattern: &'static str,
+    pub key_use: KeyUse,
     pub caller: Caller,
     pub request: HttpRequest,
     pub body: Body,
@@ -37,6 +46,10 @@ impl Call {
             Caller::Key(key) => key.actor(),
             Caller::Customer(order) => Actor(format!("the customer of order {order}")),
         }
+    }
+
+    pub fn kinds(&self) -> &Kinds {
+        &self.state.process.kinds
     }
 
     /// The path's one parameter, decoded.
@@ -70,7 +83,7 @@ impl Call {
 
     fn key(&self, body: &Document) -> Result<Option<Key>, Problem> {
         let mut headers = self.request.headers().get_all(IDEMPOTENCY_KEY);
-        match (self.route.key_use, headers.next(), headers.next()) {
+        match (self.key_use, headers.next(), headers.next()) {
             (KeyUse::Ignored, ..) | (KeyUse::Honoured, None, _) => Ok(None),
             (KeyUse::Required, None, _) => Err(Code::IdempotencyKeyMissing.because(
                 "Send a new random key with each new request, and the same one with its retries.",
@@ -85,7 +98,7 @@ impl Call {
                 Key::new(
                     space,
                     header.as_bytes(),
-                    &[self.route.path.as_bytes(), parameter.as_bytes(), body.canonical()],
+                    &[self.pattern.as_bytes(), parameter.as_bytes(), body.canonical()],
                 )
                 .map(Some)
             }
@@ -93,53 +106,22 @@ impl Call {
     }
 
     /// Runs `work` in a transaction that also stores its answer under the key, if there is one.
-    pub async fn once(
+    pub async fn once<T: Serialize>(
         &self,
         key: Option<Key>,
-        work: impl AsyncFn(&mut PgTransaction<'_>) -> Result<Answer>,
-    ) -> Result<Answer> {
-        self.state
-            .waiting_room
-            .until_answered(async || idempotency::once(&self.state.db, key, &work).await)
-            .await
+        work: impl AsyncFn(&mut PgTransaction<'_>) -> Result<T>,
+    ) -> Result<Json<T>> {
+        let once = async || idempotency::once(&self.state.db, key, &work).await;
+        Ok(self.state.waiting_room.until_free(once).await?.into())
     }
 
     /// As `once`, for work that is more than one transaction.
-    pub async fn around(
+    pub async fn around<T: Serialize>(
         &self,
         key: Option<Key>,
-        work: impl AsyncFn() -> Result<Answer>,
-    ) -> Result<Answer> {
-        self.state
-            .waiting_room
-            .until_answered(async || idempotency::around(&self.state.db, key, work()).await)
-            .await
+        work: impl AsyncFn() -> Result<T>,
+    ) -> Result<Json<T>> {
+        let around = async || idempotency::around(&self.state.db, key, work()).await;
+        Ok(self.state.waiting_room.until_free(around).await?.into())
     }
-}
-
-pub fn respond(result: Result<Answer>) -> HttpResponse {
-    let answer = result.unwrap_or_else(|error| error.report().into());
-    let mut response = HttpResponse::build(
-        StatusCode::from_u16(answer.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR),
-    );
-    response.insert_header((CACHE_CONTROL, "no-store"));
-    if answer.replayed {
-        counter!("outboxd_idempotent_replays_total").increment(1);
-        response.insert_header((IDEMPOTENT_REPLAYED, "true"));
-    }
-    if let Some(wait) = answer.retry_after {
-        response.insert_header((RETRY_AFTER, wait.as_secs_f64().ceil() as u64));
-    }
-    match answer.status {
-        204 => return response.finish(),
-        401 => response.insert_header((WWW_AUTHENTICATE, "Bearer")),
-        _ => &mut response,
-    };
-    response
-        .content_type(if answer.status < 400 {
-            "application/json"
-        } else {
-            "application/problem+json"
-        })
-        .body(answer.body)
 }

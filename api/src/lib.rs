@@ -4,15 +4,18 @@ mod auth;
 mod batcher;
 mod body;
 mod call;
+mod health;
 mod openapi;
 mod patience;
 mod rate_limit;
 mod request_log;
+mod respond;
 mod route;
 mod routes;
 mod server;
 mod settings;
 mod state;
+mod topic;
 
 pub use server::{Listening, listen};
 pub use settings::ApiSettings;

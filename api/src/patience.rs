@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use outboxd_shared::idempotency::{Answer, Outcome};
-use outboxd_shared::{Code, Result};
+use outboxd_shared::{Busy, Error, Result};
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep};
 
@@ -12,6 +11,7 @@ const FOR_A_KEY: Duration = Duration::from_secs(3);
 const FOR_A_ROW: Duration = Duration::from_secs(10);
 const FIRST_PAUSE: Duration = Duration::from_millis(1);
 const LONGEST_PAUSE: Duration = Duration::from_millis(200);
+/// How many requests may wait at once.
 const SEATS: usize = 1024;
 
 pub struct WaitingRoom(Semaphore);
@@ -23,34 +23,21 @@ impl Default for WaitingRoom {
 }
 
 impl WaitingRoom {
-    pub async fn until_answered(
-        &self,
-        mut attempt: impl AsyncFnMut() -> Result<Outcome>,
-    ) -> Result<Answer> {
+    /// Tries again while `attempt` is `Busy`, until patience or room runs out.
+    pub async fn until_free<T>(&self, mut attempt: impl AsyncFnMut() -> Result<T>) -> Result<T> {
         let (began, mut pause, mut seat) = (Instant::now(), FIRST_PAUSE, None);
         loop {
-            let outcome = match attempt().await {
-                Err(error) if error.is_lock_timeout() => Outcome::RowBusy,
-                other => other?,
+            let (busy, patience) = match attempt().await {
+                Err(Error::Busy(Busy::Key)) => (Busy::Key, FOR_A_KEY),
+                Err(Error::Busy(Busy::Row)) => (Busy::Row, FOR_A_ROW),
+                answered => return answered,
             };
-            let (patience, code, detail) = match outcome {
-                Outcome::Answered(answer) => return Ok(answer),
-                Outcome::KeyBusy => (
-                    FOR_A_KEY,
-                    Code::RequestInFlight,
-                    "The first request with this key has not finished. Send it again shortly.",
-                ),
-                Outcome::RowBusy => (
-                    FOR_A_ROW,
-                    Code::Unavailable,
-                    "Another transaction holds a row that this needs. Send it again shortly.",
-                ),
-            };
-            // The first pause needs no seat, so that a crowd at one locked product turns nobody else away.
+            // The second try needs no seat. When a crowd at one locked product has taken them all, a request
+            // that was merely in the same batch still gets through.
             if pause > FIRST_PAUSE {
                 seat = seat.or_else(|| self.0.try_acquire().ok());
                 if seat.is_none() || began.elapsed() > patience {
-                    return Err(code.because(detail).into());
+                    return Err(busy.into());
                 }
             }
             sleep(pause).await;

@@ -12,19 +12,19 @@ use actix_web::middleware::{Condition, from_fn};
 use actix_web::web::{self, Data, ServiceConfig};
 use actix_web::{App, HttpResponse, HttpServer, Resource};
 use anyhow::Context;
+use outboxd_outbox::destinations::Kinds;
 use outboxd_shared::db::Database;
-use outboxd_shared::destinations::Transports;
-use outboxd_shared::idempotency::Answer;
-use outboxd_shared::{Code, Db, Problem};
-use serde_json::json;
+use outboxd_shared::{Code, Problem};
 use tokio_util::sync::CancellationToken;
 
-use crate::call::{IDEMPOTENCY_KEY, IDEMPOTENT_REPLAYED, respond};
+use crate::call::IDEMPOTENCY_KEY;
 use crate::rate_limit::RateLimit;
 use crate::request_log::{self, REQUEST_ID};
+use crate::respond::{IDEMPOTENT_REPLAYED, refuse};
 use crate::route::Route;
+use crate::settings::ApiSettings;
 use crate::state::{Process, State};
-use crate::{ApiSettings, openapi, routes};
+use crate::{health, openapi, routes};
 
 /// Longer than the idle time of common load balancers, so that they close first.
 const KEEP_ALIVE: Duration = Duration::from_secs(75);
@@ -36,18 +36,18 @@ pub struct Listening {
     pub server: Server,
 }
 
-/// `pages` adds what else is served here, such as the console. It finds `Data<Db>` and `Data<Transports>`.
+/// `pages` adds what else is served here, such as the console. It finds `Data<Db>` and `Data<Kinds>`.
 pub fn listen(
     settings: &ApiSettings,
     database: &Database,
-    transports: Transports,
+    kinds: Kinds,
     pages: impl Fn(&mut ServiceConfig) + Clone + Send + 'static,
     shutdown: CancellationToken,
 ) -> anyhow::Result<Listening> {
     let process = Arc::new(Process {
         settings: settings.clone(),
         database: database.clone(),
-        transports,
+        kinds,
         rate_limit: RateLimit::new(settings.storefront_rate, settings.trusted_proxies.clone()),
         body_budget: Default::default(),
     });
@@ -58,11 +58,11 @@ pub fn listen(
         App::new()
             .wrap(from_fn(request_log::observe))
             .app_data(Data::new(state.db.clone()))
-            .app_data(Data::new(process.transports.clone()))
+            .app_data(Data::new(process.kinds.clone()))
             .service(v1.wrap(Condition::new(!origins.is_empty(), cors(origins.clone()))))
-            .service(resource("/healthz", "GET".into()).get(async || respond(Ok(ok()))))
-            .service(resource("/readyz", "GET".into()).get(ready))
-            .configure(openapi::serve)
+            .service(resource("/healthz", "GET".into()).get(health::alive))
+            .service(resource("/readyz", "GET".into()).get(health::ready))
+            .configure(|config| openapi::serve(config, &process.kinds))
             .configure(pages.clone())
             .default_service(web::to(not_found))
     })
@@ -79,21 +79,17 @@ pub fn listen(
     Ok(Listening { address: server.addrs()[0], server: server.run() })
 }
 
-fn ok() -> Answer {
-    Answer::new(200, &json!({ "status": "ok" }))
-}
-
-async fn ready(db: Data<Db>) -> HttpResponse {
-    respond(db.ping().await.map(|()| ok()))
-}
-
 async fn not_found() -> HttpResponse {
-    respond(Err(Problem::not_found("route").into()))
+    refuse(Problem::not_found("route"))
 }
 
-/// One resource for each path. The table lists a path's routes together.
+/// One resource for each path.
 fn resources(state: &Rc<State>) -> Vec<Resource> {
-    let routes: Vec<_> = routes::all().into_iter().map(Rc::new).collect();
+    let routes: Vec<_> = routes::all(&state.process.kinds)
+        .into_iter()
+        .flat_map(|topic| topic.routes)
+        .map(Rc::new)
+        .collect();
     let of_path = |routes: &[Rc<Route>]| {
         let allowed =
             routes.iter().map(|route| route.method.as_str()).collect::<Vec<_>>().join(", ");
@@ -102,7 +98,7 @@ fn resources(state: &Rc<State>) -> Vec<Resource> {
             let state = state.clone();
             resource.route(web::method(route.method.clone()).to(move |request, payload| {
                 let answer = route.clone().serve(state.clone(), request, payload);
-                async { respond(answer.await) }
+                async { answer.await.unwrap_or_else(refuse) }
             }))
         })
     };
@@ -113,7 +109,7 @@ fn resources(state: &Rc<State>) -> Vec<Resource> {
 fn resource(path: &str, allowed: String) -> Resource {
     web::resource(path).default_service(web::to(move || {
         let refusal = Code::MethodNotAllowed.because(format!("This path takes {allowed}."));
-        let mut response = respond(Err(refusal.into()));
+        let mut response = refuse(refusal);
         response.headers_mut().insert(ALLOW, allowed.parse().expect("methods are ASCII"));
         async { response }
     }))

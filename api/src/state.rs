@@ -3,21 +3,22 @@
 use std::sync::Arc;
 
 use actix_rt::Arbiter;
+use outboxd_outbox::destinations::Kinds;
+use outboxd_outbox::events::{NewEvent, Published, publish_requested};
 use outboxd_shared::Db;
 use outboxd_shared::db::Database;
-use outboxd_shared::destinations::Transports;
-use outboxd_shared::outbox::events::{NewEvent, publish_requested};
-use outboxd_shared::shop::adjust::{Adjustment, adjust_stock};
-use outboxd_shared::shop::checkout::Checkout;
-use outboxd_shared::shop::place::place_orders;
-use outboxd_shared::shop::transition::{Transition, move_orders};
+use outboxd_shop::adjust::{Adjusted, Adjustment, adjust_stock};
+use outboxd_shop::checkout::Checkout;
+use outboxd_shop::order::{Order, PlacedOrder};
+use outboxd_shop::place::place_orders;
+use outboxd_shop::transition::{Transition, move_orders};
 
-use crate::ApiSettings;
 use crate::auth::KnownKeys;
 use crate::batcher::Batcher;
 use crate::body::BodyBudget;
 use crate::patience::WaitingRoom;
 use crate::rate_limit::RateLimit;
+use crate::settings::ApiSettings;
 
 /// Separate pools, so that slow lists and operators' work never keep an order waiting.
 const BATCH_CONNECTIONS: usize = 6;
@@ -28,7 +29,7 @@ const OTHER_CONNECTIONS: usize = 5;
 pub struct Process {
     pub settings: ApiSettings,
     pub database: Database,
-    pub transports: Transports,
+    pub kinds: Kinds,
     pub rate_limit: RateLimit,
     pub body_budget: BodyBudget,
 }
@@ -38,10 +39,10 @@ pub struct State {
     pub db: Db,
     pub known_keys: KnownKeys,
     pub waiting_room: WaitingRoom,
-    pub checkouts: Batcher<Checkout>,
-    pub transitions: Batcher<Transition>,
-    pub adjustments: Batcher<Adjustment>,
-    pub events: Batcher<NewEvent>,
+    pub checkouts: Batcher<Checkout, PlacedOrder>,
+    pub transitions: Batcher<Transition, Order>,
+    pub adjustments: Batcher<Adjustment, Adjusted>,
+    pub events: Batcher<NewEvent, Published>,
 }
 
 impl State {

@@ -1,7 +1,7 @@
 //! Who did what.
 
 use askama::Template;
-use outboxd_shared::access::audit::{self, AuditEntry};
+use outboxd_access::audit::{self, AuditEntry};
 use outboxd_shared::page::Page;
 
 use crate::destinations::Names;
@@ -18,7 +18,7 @@ struct Audit<'a> {
 
 pub async fn list(visit: &Visit) -> Result {
     let entries = audit::list(&visit.db, &visit.page()).await?;
-    visit.show(&Audit { visit, entries, names: Names::load(&visit.db).await? })
+    visit.show(&Audit { visit, entries, names: Names::load(visit).await? })
 }
 
 impl Audit<'_> {

@@ -1,19 +1,19 @@
 //! Events, those that reached no destination too.
 
 use askama::Template;
-use outboxd_shared::Problem;
-use outboxd_shared::outbox::deliveries::{self, Delivery, DeliveryFilter};
-use outboxd_shared::outbox::events::{self, Event, EventFilter};
+use outboxd_outbox::deliveries::{self, Delivery, DeliveryFilter};
+use outboxd_outbox::events::{self, Event, EventFilter};
 use outboxd_shared::page::{Page, PageRequest};
+use outboxd_shared::{Error, Problem};
 
 use crate::format::{Number, Time};
-use crate::web::{Refusal, Result, Visit};
+use crate::web::{Result, Visit};
 
 #[derive(Template)]
 #[template(path = "events/list.html")]
 struct List<'a> {
     visit: &'a Visit,
-    found: Result<Page<Event>>,
+    found: Result<Page<Event>, Problem>,
 }
 
 #[derive(Template)]
@@ -26,7 +26,7 @@ struct Show<'a> {
 
 pub async fn list(visit: &Visit) -> Result {
     let found = async { events::list(&visit.db, &visit.filter().read()?, &visit.page()).await };
-    let page = List { visit, found: found.await.map_err(Refusal::from) };
+    let page = List { visit, found: found.await.map_err(Error::report) };
     visit.show_form(&page, page.found.as_ref().err())
 }
 

@@ -1,7 +1,7 @@
 //! Numbers, times and JSON as people read them. These are methods so that templates can call them.
 
 use chrono::{DateTime, Utc};
-use outboxd_shared::destinations::money;
+use outboxd_shared::money;
 use serde_json::Value;
 
 /// Indenting can multiply a document's size, so a larger one is shown as it is.

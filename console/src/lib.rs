@@ -12,14 +12,12 @@ mod shop;
 mod web;
 
 use actix_web::web::{ServiceConfig, get, post, redirect, scope};
+use outboxd_access::Right::*;
 use outboxd_shared::Problem;
-use outboxd_shared::access::keys::Role::{Admin, Operator};
 
 use crate::web::{action, assets, page, security_headers};
 
-/// Adds the console's pages to an application that has `Data<Db>` and `Data<Transports>`.
-///
-/// Each needs the role that the same thing needs over HTTP.
+/// Adds the console's pages to an application that has `Data<Db>` and `Data<Kinds>`.
 pub fn pages(config: &mut ServiceConfig) {
     use {deliveries as delivery, destinations as destination};
 
@@ -28,34 +26,37 @@ pub fn pages(config: &mut ServiceConfig) {
         .configure(assets::serve)
         .route("/login", get().to(login::form))
         .route("/login", post().to(login::log_in))
-        .route("/logout", action(Operator, login::log_out))
-        .route("", page(Operator, health::overview))
+        .route("/logout", action(UseConsole, login::log_out))
+        .route("", page(ReadOutbox, health::overview))
         .service(redirect("/", "/console"))
-        .route("/failures", page(Operator, health::failures))
-        .route("/search", page(Operator, search::search))
-        .route("/deliveries", page(Operator, delivery::list))
-        .route("/deliveries/{action:replay|discard}", page(Operator, delivery::ask))
-        .route("/deliveries/{action:replay|discard}", action(Operator, delivery::change_all))
-        .route("/deliveries/{id}", page(Operator, delivery::show))
-        .route("/deliveries/{id}/{action}", action(Operator, delivery::change))
-        .route("/events", page(Operator, events::list))
-        .route("/events/{id}", page(Operator, events::show))
-        .route("/destinations", page(Operator, destination::list))
-        .route("/destinations/new", page(Admin, destination::blank_form))
-        .route("/destinations/new", action(Admin, destination::create))
-        .route("/destinations/{id}", page(Operator, destination::show))
-        .route("/destinations/{id}/edit", page(Admin, destination::filled_form))
-        .route("/destinations/{id}/edit", action(Admin, destination::update))
-        .route("/destinations/{id}/test", page(Operator, destination::trial_form))
-        .route("/destinations/{id}/test", action(Operator, destination::trial))
-        .route("/destinations/{id}/rotate-secret", action(Admin, destination::rotate_secret))
-        .route("/destinations/{id}/delete", action(Admin, destination::delete))
-        .route("/destinations/{id}/{control}", action(Operator, destination::control))
-        .route("/orders", page(Operator, shop::orders::list))
-        .route("/orders/{id}", page(Operator, shop::orders::show))
-        .route("/products", page(Operator, shop::products::list))
-        .route("/products/ledger", page(Admin, shop::products::ledger))
-        .route("/audit", page(Operator, audit::list))
-        .route("/{rest:.*}", page(Operator, async |_| Err(Problem::not_found("page").into())));
+        .route("/failures", page(ReadOutbox, health::failures))
+        .route("/search", page(ReadOutbox, search::search))
+        .route("/deliveries", page(ReadOutbox, delivery::list))
+        .route("/deliveries/{action:replay|discard}", page(OperateOutbox, delivery::ask))
+        .route("/deliveries/{action:replay|discard}", action(OperateOutbox, delivery::change_all))
+        .route("/deliveries/{id}", page(ReadOutbox, delivery::show))
+        .route("/deliveries/{id}/{action}", action(OperateOutbox, delivery::change))
+        .route("/events", page(ReadOutbox, events::list))
+        .route("/events/{id}", page(ReadOutbox, events::show))
+        .route("/destinations", page(ReadOutbox, destination::list))
+        .route("/destinations/new", page(DefineDestinations, destination::blank_form))
+        .route("/destinations/new", action(DefineDestinations, destination::create))
+        .route("/destinations/{id}", page(ReadOutbox, destination::show))
+        .route("/destinations/{id}/edit", page(DefineDestinations, destination::filled_form))
+        .route("/destinations/{id}/edit", action(DefineDestinations, destination::update))
+        .route("/destinations/{id}/test", page(OperateOutbox, destination::trial_form))
+        .route("/destinations/{id}/test", action(OperateOutbox, destination::trial))
+        .route(
+            "/destinations/{id}/rotate-secret",
+            action(DefineDestinations, destination::rotate_secret),
+        )
+        .route("/destinations/{id}/delete", action(DefineDestinations, destination::delete))
+        .route("/destinations/{id}/{control}", action(OperateOutbox, destination::control))
+        .route("/orders", page(ReadOrders, shop::orders::list))
+        .route("/orders/{id}", page(ReadOrders, shop::orders::show))
+        .route("/products", page(ReadCatalogue, shop::products::list))
+        .route("/products/ledger", page(ManageProducts, shop::products::ledger))
+        .route("/audit", page(ReadOutbox, audit::list))
+        .route("/{rest:.*}", page(UseConsole, async |_| Err(Problem::not_found("page").into())));
     config.service(console);
 }

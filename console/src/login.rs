@@ -3,17 +3,16 @@
 use actix_web::web::{Bytes, Data};
 use actix_web::{HttpRequest, HttpResponse};
 use askama::Template;
-use outboxd_shared::access::keys::{self, Role};
-use outboxd_shared::access::sessions;
-use outboxd_shared::{Code, Db};
+use outboxd_access::{Right, keys, sessions};
+use outboxd_shared::{Code, Db, Error, Problem};
 
-use crate::web::{Pairs, Refusal, Result, Visit, cookies, html, redirect, refuse_other_sites};
+use crate::web::{Pairs, Result, Visit, cookies, html, redirect, refuse_other_sites};
 
 #[derive(Template)]
 #[template(path = "login.html")]
 struct Login<'a> {
     next: &'a str,
-    refusal: Option<Refusal>,
+    refusal: Option<Problem>,
 }
 
 pub async fn form(request: HttpRequest) -> HttpResponse {
@@ -24,7 +23,7 @@ pub async fn form(request: HttpRequest) -> HttpResponse {
 pub async fn log_in(request: HttpRequest, db: Data<Db>, body: Bytes) -> HttpResponse {
     let form = Pairs::parse(&body);
     let next = form.get("next");
-    match open_session(&request, &db, form.get("key")).await {
+    match open_session(&request, &db, form.get("key")).await.map_err(Error::report) {
         Ok(session) => {
             let mut response = redirect(next);
             cookies::set(&request, &mut response, cookies::SESSION, Some(&session));
@@ -38,11 +37,11 @@ async fn open_session(request: &HttpRequest, db: &Db, token: &str) -> Result<Str
     refuse_other_sites(request)?;
     let key = keys::authenticate(db, token).await?;
     let key = key.ok_or_else(|| Code::Unauthorized.because("The key is unknown or revoked."))?;
-    if !matches!(key.role, Role::Operator | Role::Admin) {
+    if !key.role.may(Right::UseConsole) {
         let detail = format!("That is a {} key. Use an operator or admin key.", key.role);
         return Err(Code::Forbidden.because(detail).into());
     }
-    Ok(sessions::open(db, &key).await?)
+    sessions::open(db, &key).await
 }
 
 pub async fn log_out(visit: &Visit) -> Result {

@@ -1,11 +1,11 @@
 //! One box for whatever id the operator has been handed.
 
-use outboxd_shared::outbox::deliveries::DeliveryId;
-use outboxd_shared::outbox::events::{self, EventFilter};
+use outboxd_outbox::DeliveryId;
+use outboxd_outbox::events::{self, EventFilter};
 use outboxd_shared::page::PageRequest;
-use outboxd_shared::shop::order::Email;
-use outboxd_shared::shop::orders;
 use outboxd_shared::{Db, Error};
+use outboxd_shop::order::Email;
+use outboxd_shop::orders;
 use uuid::Uuid;
 
 use crate::web::{Pairs, Result, Visit, redirect};
@@ -22,7 +22,7 @@ async fn place_of(db: &Db, wanted: &str) -> Result<String> {
         match orders::get(db, id).await {
             Ok(_) => return Ok(format!("/console/orders/{id}")),
             Err(Error::Refused(_)) => {}
-            Err(error) => return Err(error.into()),
+            Err(error) => return Err(error),
         }
         if any_event(db, EventFilter { id: Some(id), ..Default::default() }).await? {
             return Ok(format!("/console/events/{id}"));

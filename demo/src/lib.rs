@@ -15,8 +15,8 @@ use std::sync::{Arc, OnceLock};
 
 use actix_web::error::ErrorServiceUnavailable;
 use actix_web::web::{self, Data, Json, ServiceConfig};
+use outboxd_senders::SendingFlags;
 use outboxd_shared::Db;
-use outboxd_shared::destinations::TransportSettings;
 use serde_json::{Value, json};
 
 use crate::inbox::Inbox;
@@ -36,9 +36,9 @@ impl Demo {
     }
 
     /// Sends all mail to the inbox, and lets webhooks reach the warehouse, which is at the API's address.
-    pub fn redirect(&self, transports: &mut TransportSettings, api: IpAddr) {
-        transports.smtp_url = Some(self.inbox.url().into());
-        transports.allow_networks.push(api.into());
+    pub fn redirect(&self, flags: &mut SendingFlags, api: IpAddr) {
+        flags.email.smtp_url = Some(self.inbox.url().into());
+        flags.webhook.allow_networks.push(api.into());
     }
 
     /// Sets the shop up through the API, which must be serving. Returns the page's URL.

@@ -3,9 +3,9 @@
 use std::net::SocketAddr;
 
 use anyhow::Context;
+use outboxd_access::audit::Actor;
+use outboxd_access::{Role, keys};
 use outboxd_shared::Db;
-use outboxd_shared::access::audit::Actor;
-use outboxd_shared::access::keys::{self, Role};
 use reqwest::Method;
 use serde_json::{Value, json};
 use standardwebhooks::Webhook;

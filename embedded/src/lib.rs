@@ -5,6 +5,7 @@
 mod account;
 mod cluster;
 mod folder;
+mod initdb;
 mod janitor;
 mod programs;
 mod server;
@@ -92,8 +93,8 @@ impl Postgres {
         };
 
         spawn_blocking(move || {
-            let password = tcp_port.map(|_| cluster::random_password()).transpose()?;
-            cluster::create_if_missing(&server, password.as_deref(), !throwaway)?;
+            let password = tcp_port.map(|_| initdb::random_password()).transpose()?;
+            initdb::create_if_missing(&server, password.as_deref(), !throwaway)?;
             let tcp_url = tcp_port.zip(password).map(|(port, password)| {
                 format!("postgres://postgres:{password}@127.0.0.1:{port}/postgres?sslmode=disable")
             });

@@ -1,7 +1,13 @@
-//! The database schema. Migrations go forward only, and a released one is never edited.
+//! The database schema.
+//!
+//! `tables/` holds migrations, which go forward only: a released one is never edited. `functions/` has a file
+//! for each SQL function, which is edited in place.
 
-use sqlx::migrate::{MigrateError, Migrator};
-use sqlx::{PgConnection, Row};
+mod functions;
+mod tables;
+
+use sqlx::migrate::MigrateError;
+use sqlx::{Connection, PgConnection};
 
 /// How a database's schema stands to this build.
 #[derive(Debug, PartialEq, Eq)]
@@ -10,34 +16,30 @@ pub enum Fit {
     Missing,
     Older,
     Newer,
-}
-
-fn migrator() -> Migrator {
-    let mut migrator = sqlx::migrate!("./sql");
-    // Another sqlx application in the same database keeps `_sqlx_migrations` to itself.
-    migrator.create_schema("outbox");
-    migrator.dangerous_set_table_name("outbox.migrations");
-    migrator
-}
-
-/// Applies what is missing, under an advisory lock that makes concurrent runs take turns.
-pub async fn apply(connection: &mut PgConnection) -> Result<(), MigrateError> {
-    migrator().run_direct(None, connection, false).await
+    /// The tables fit, but a function is missing, was changed, or is of another build.
+    OtherFunctions,
 }
 
 pub async fn fit(connection: &mut PgConnection) -> sqlx::Result<Fit> {
-    let found = sqlx::query("SELECT to_regclass('outbox.migrations') IS NOT NULL")
-        .fetch_one(&mut *connection)
-        .await?;
-    if !found.get::<bool, _>(0) {
-        return Ok(Fit::Missing);
+    match tables::fit(connection).await? {
+        Fit::Current => functions::fit(connection).await,
+        other => Ok(other),
     }
-    let applied: Option<i64> = sqlx::query_scalar("SELECT max(version) FROM outbox.migrations")
-        .fetch_one(connection)
-        .await?;
-    Ok(match applied.cmp(&migrator().iter().map(|migration| migration.version).max()) {
-        std::cmp::Ordering::Less => Fit::Older,
-        std::cmp::Ordering::Equal => Fit::Current,
-        std::cmp::Ordering::Greater => Fit::Newer,
-    })
+}
+
+/// Brings the schema up to date in one transaction, unless it is `Newer`. Returns how it stood before.
+pub async fn apply(connection: &mut PgConnection) -> Result<Fit, MigrateError> {
+    let mut transaction = connection.begin().await?;
+    // Concurrent runs take turns, and the later ones find nothing to do.
+    let take_turns = "SELECT FROM pg_advisory_xact_lock(hashtext('outboxd'), 0)";
+    sqlx::raw_sql(take_turns).execute(&mut *transaction).await?;
+    let before = fit(&mut transaction).await?;
+    if before != Fit::Newer {
+        tables::apply(&mut transaction).await?;
+    }
+    if !matches!(before, Fit::Newer | Fit::Current) {
+        functions::apply(&mut transaction).await?;
+    }
+    transaction.commit().await?;
+    Ok(before)
 }

@@ -1,20 +1,14 @@
-//! What outboxd does, apart from how it is asked to. The API, the console, the command line and the
-//! worker all call these functions, and hold no SQL of their own.
+//! What every other crate needs: connections, errors, input types, paging and idempotency keys.
 
-pub mod access;
-pub mod backup;
-pub mod cleanup;
 pub mod db;
-pub mod destinations;
 mod error;
 pub mod idempotency;
 pub mod input;
-pub mod outbox;
+mod money;
 pub mod page;
 mod problem;
-pub mod shop;
-pub mod verify;
 
 pub use db::Db;
-pub use error::{Error, Result};
+pub use error::{Busy, Error, Result};
+pub use money::money;
 pub use problem::{Code, Problem};

@@ -2,19 +2,19 @@
 
 use std::str::FromStr;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
 use crate::Problem;
 
 const DEFAULT_LIMIT: i64 = 100;
 
-crate::input::bounded! {
+crate::bounded! {
     /// Rows in a page; 100 when left out.
     Limit: 1..=1000
 }
 
-#[derive(Clone, Default, Deserialize, ToSchema)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 pub struct PageRequest {
     pub limit: Option<Limit>,
     /// The `next_cursor` of the page before.
@@ -27,11 +27,12 @@ impl PageRequest {
     }
 
     /// One more than the limit: the extra row shows that another page follows.
-    pub(crate) fn rows_to_fetch(&self) -> i64 {
+    pub fn rows_to_fetch(&self) -> i64 {
         self.limit.map_or(DEFAULT_LIMIT, Limit::get) + 1
     }
 
-    pub(crate) fn after<T: FromStr>(&self) -> Result<Option<T>, Problem> {
+    /// The cursor, as the value that the list is sorted by.
+    pub fn after<T: FromStr>(&self) -> Result<Option<T>, Problem> {
         let invalid = || {
             Problem::invalid("cursor", "must be the next_cursor of an earlier page of this list")
         };
@@ -41,7 +42,8 @@ impl PageRequest {
         self.cursor.as_deref().map(parse).transpose()
     }
 
-    pub(crate) fn page<T>(&self, mut rows: Vec<T>, cursor_of: impl Fn(&T) -> String) -> Page<T> {
+    /// Makes a page of up to `rows_to_fetch` rows.
+    pub fn page<T>(&self, mut rows: Vec<T>, cursor_of: impl Fn(&T) -> String) -> Page<T> {
         let next_cursor = (rows.len() as i64 == self.rows_to_fetch()).then(|| {
             rows.pop();
             rows.last().map(cursor_of)
@@ -50,9 +52,11 @@ impl PageRequest {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "{T}Page")]
 pub struct Page<T> {
     pub data: Vec<T>,
+    /// Null on the last page.
     pub next_cursor: Option<String>,
 }
 

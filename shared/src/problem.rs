@@ -1,14 +1,16 @@
 //! Refusals, in the form of RFC 9457.
 
+use std::borrow::Cow;
 use std::fmt;
+use std::time::Duration;
 
-use serde::Serialize;
-use utoipa::ToSchema;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 macro_rules! codes {
     ($($name:ident = $status:literal $title:literal,)*) => {
         /// The stable name of a refusal.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
         #[serde(rename_all = "snake_case")]
         pub enum Code { $($name),* }
 
@@ -58,27 +60,32 @@ codes! {
 
 impl Code {
     pub fn because(self, detail: impl Into<String>) -> Problem {
+        let passes = matches!(self, Self::RequestInFlight | Self::Overloaded | Self::Unavailable);
         Problem {
             code: self,
             status: self.status(),
-            title: self.title(),
+            title: self.title().into(),
             detail: detail.into(),
             field: None,
+            retry_after: passes.then_some(Duration::from_secs(1)),
         }
     }
 }
 
 /// Why a request was refused.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Problem {
     pub code: Code,
     pub status: u16,
-    pub title: &'static str,
+    pub title: Cow<'static, str>,
     pub detail: String,
     /// The path of the field at fault, such as `lines[0].quantity`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(nullable = false)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String")]
     pub field: Option<String>,
+    /// Set when the same request should be sent again, after this long.
+    #[serde(skip)]
+    pub retry_after: Option<Duration>,
 }
 
 impl Problem {

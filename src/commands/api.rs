@@ -1,5 +1,5 @@
 use outboxd_api::ApiSettings;
-use outboxd_shared::destinations::{TransportSettings, Transports};
+use outboxd_senders::SendingFlags;
 
 use crate::connection::Connection;
 use crate::metrics::MetricsSettings;
@@ -10,18 +10,17 @@ pub struct Args {
     #[command(flatten)]
     api: ApiSettings,
     #[command(flatten)]
-    transports: TransportSettings,
+    sending: SendingFlags,
     #[command(flatten)]
     metrics: MetricsSettings,
 }
 
 pub async fn run(connection: &Connection, args: Args) -> anyhow::Result<()> {
-    let transports = Transports::new(&args.transports)?;
+    let kinds = outboxd_senders::for_sending(&args.sending)?;
     let database = connection.current().await?;
     let shutdown = process::prepare()?;
     args.metrics.serve(&database)?;
-    let api =
-        outboxd_api::listen(&args.api, &database, transports, outboxd_console::pages, shutdown)?;
+    let api = outboxd_api::listen(&args.api, &database, kinds, outboxd_console::pages, shutdown)?;
     println!("Listening on http://{}", api.address);
     Ok(api.server.await?)
 }

@@ -1,4 +1,4 @@
-use outboxd_shared::access::audit;
+use outboxd_access::audit;
 
 use crate::connection::Connection;
 use crate::output::Listing;

@@ -1,9 +1,9 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
+use crate::backup;
 use anyhow::{Context, ensure};
 use outboxd_embedded::find_program;
-use outboxd_shared::backup;
 
 use crate::connection::Connection;
 use crate::{process, terminal};

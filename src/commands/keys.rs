@@ -1,4 +1,5 @@
-use outboxd_shared::access::keys::{self, KeyName, Role};
+use outboxd_access::Role;
+use outboxd_access::keys::{self, KeyName};
 
 use super::actor;
 use crate::connection::Connection;

@@ -1,7 +1,7 @@
 use crate::connection::Connection;
-use crate::terminal;
+use crate::{schema, terminal};
 
 pub async fn run(connection: &Connection) -> anyhow::Result<()> {
-    connection.database()?.migrate().await?;
+    schema::migrate(&connection.database()?).await?;
     terminal::print("The schema is up to date.")
 }

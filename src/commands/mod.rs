@@ -18,7 +18,7 @@ mod worker;
 use std::process::ExitCode;
 
 use clap::Parser;
-use outboxd_shared::access::audit::Actor;
+use outboxd_access::audit::Actor;
 
 use crate::connection::Connection;
 use crate::logs::LogSettings;

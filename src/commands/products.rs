@@ -1,18 +1,16 @@
-use anyhow::bail;
-use outboxd_shared::destinations::money;
-use outboxd_shared::idempotency::{Key, KeySpace, Keyed, Outcome};
-use outboxd_shared::shop::Locking;
-use outboxd_shared::shop::adjust::{Adjustment, adjust_stock};
-use outboxd_shared::shop::products::{self, Product, Sku};
-use outboxd_shared::{Db, input};
-use serde_json::{Value, json};
+use anyhow::anyhow;
+use outboxd_shared::idempotency::{Key, KeySpace, Keyed};
+use outboxd_shared::{Db, Error, input, money};
+use outboxd_shop::Locking;
+use outboxd_shop::adjust::{Adjusted, Adjustment, adjust_stock};
+use outboxd_shop::products::{self, Product, Sku};
+use serde_json::json;
 
 use crate::connection::Connection;
 use crate::output::{Format, Listing};
 use crate::terminal::{self, or_dash};
 
 const HEADER: [&str; 6] = ["SKU", "NAME", "PRICE", "ON HAND", "RESERVED", "AVAILABLE"];
-const BUSY: &str = "another transaction holds the product, and nothing was changed: try again";
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -75,10 +73,8 @@ pub async fn run(connection: &Connection, command: Command) -> anyhow::Result<()
         Command::Show { sku, format } => format.print(&products::get(&db, &sku).await?, alone),
         Command::Put { sku, name, price, currency, format } => {
             let product = json!({ "name": name, "price": price, "currency": currency });
-            match products::put(&db, &sku, &input::from_value(product)?).await {
-                Err(error) if error.is_lock_timeout() => bail!(BUSY),
-                stored => format.print(&stored?.0, alone),
-            }
+            let stored = products::put(&db, &sku, &input::from_value(product)?).await;
+            format.print(&stored.map_err(in_words)?.0, alone)
         }
         Command::Adjust(args) => adjust(&db, args).await,
         Command::Ledger { sku, listing } => {
@@ -104,24 +100,27 @@ async fn adjust(db: &Db, args: Adjust) -> anyhow::Result<()> {
         .map(|key| Key::new(KeySpace::Trusted, key.as_bytes(), &[whole.as_bytes()]));
     let request = Adjustment::new(args.sku, input::from_value(change)?)?;
     let requests = [Keyed { key: key.transpose()?, request }];
-    let outcomes =
-        db.run(async |connection| adjust_stock(connection, &requests, Locking::Wait).await);
-    let answer = match outcomes.await.map(|mut outcomes| outcomes.remove(0)) {
-        Ok(Outcome::Answered(answer)) => answer,
-        Err(error) if !error.is_lock_timeout() => return Err(error.into()),
-        _ => bail!(BUSY),
-    };
-    let body: Value = serde_json::from_slice(&answer.body)?;
-    if let Some(refusal) = body["detail"].as_str() {
-        bail!("{refusal}");
-    }
-    if answer.replayed {
+    let answers = db.run(async |connection| {
+        adjust_stock(connection, &requests, Locking::Wait).await?.commit().await
+    });
+    let answer = answers.await.and_then(|mut answers| answers.remove(0)).map_err(in_words)?;
+    let is_replayed = answer.is_replayed();
+    let adjusted = answer.into_value().map_err(in_words)?;
+    if is_replayed {
         terminal::note("This key has taken effect before. The stock just after that was:");
     }
-    args.format.print(&body, |stock| {
-        let (on_hand, reserved) = (&stock["on_hand"], &stock["reserved"]);
-        format!("{on_hand} on hand, {reserved} reserved, {} available.", stock["available"])
+    args.format.print(&adjusted, |Adjusted { on_hand, reserved, available, .. }| {
+        format!("{on_hand} on hand, {reserved} reserved, {available} available.")
     })
+}
+
+fn in_words(error: Error) -> anyhow::Error {
+    match error {
+        Error::Busy(_) => {
+            anyhow!("another transaction holds the product, and nothing was changed: try again")
+        }
+        other => other.into(),
+    }
 }
 
 fn row(product: &Product) -> [String; 6] {

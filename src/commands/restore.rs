@@ -1,13 +1,13 @@
 use std::fs::File;
 use std::path::PathBuf;
 
+use crate::backup::{self, Restored};
 use anyhow::Context;
 use outboxd_embedded::{Postgres, find_program};
-use outboxd_shared::backup;
 use outboxd_shared::db::Database;
 
 use crate::connection::Connection;
-use crate::{process, terminal};
+use crate::{process, schema, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,10 +21,16 @@ pub async fn run(connection: &Connection, Args { file }: Args) -> anyhow::Result
     let restore = async |database: Database| {
         let actor = super::actor();
         let restore = backup::restore(&pg_restore, archive, &database, &actor);
-        let paused = process::unless_interrupted(restore).await;
-        let paused = paused.with_context(|| format!("cannot restore {}", file.display()))?;
+        let restored = process::unless_interrupted(restore).await;
+        let Restored { paused, missing_roles } =
+            restored.with_context(|| format!("cannot restore {}", file.display()))?;
+        for role in missing_roles {
+            terminal::note(format!(
+                "The role {role} could publish, but this server has no such role. Create it, and grant it outbox.publish."
+            ));
+        }
         // The backup may be of an earlier release.
-        database.migrate().await.context("the backup is restored, but not migrated")?;
+        schema::migrate(&database).await.context("the backup is restored, but not migrated")?;
         anyhow::Ok(format!("Restored into {database}. Destinations paused: {paused}."))
     };
     // `serve` would put an admin key in a new data folder, so this starts the server itself.

@@ -2,18 +2,18 @@ use std::net::SocketAddr;
 
 use actix_web::web::ServiceConfig;
 use anyhow::ensure;
+use outboxd_access::keys;
 use outboxd_api::ApiSettings;
 use outboxd_demo::Demo;
 use outboxd_embedded::Postgres;
+use outboxd_senders::SendingFlags;
 use outboxd_shared::Db;
-use outboxd_shared::access::keys;
 use outboxd_shared::db::Database;
-use outboxd_shared::destinations::{TransportSettings, Transports};
 use outboxd_worker::JobSettings;
 
 use crate::connection::Connection;
 use crate::metrics::MetricsSettings;
-use crate::process;
+use crate::{process, schema};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,7 +23,7 @@ pub struct Args {
     #[command(flatten)]
     api: ApiSettings,
     #[command(flatten)]
-    transports: TransportSettings,
+    sending: SendingFlags,
     #[command(flatten)]
     jobs: JobSettings,
     #[command(flatten)]
@@ -56,7 +56,7 @@ async fn serve_demo(mut args: Args) -> anyhow::Result<()> {
         "the demo listens on loopback only: unset OUTBOXD_METRICS_LISTEN, or set it to an address such as 127.0.0.1:9090"
     );
     let demo = Demo::start().await?;
-    demo.redirect(&mut args.transports, args.api.listen.ip());
+    demo.redirect(&mut args.sending, args.api.listen.ip());
     let postgres = Postgres::throwaway().await?;
     println!("Throwaway database: {}", postgres.url());
     let served = serve(&Database::from_url(&postgres.url())?, &args, Some(&demo)).await;
@@ -64,10 +64,13 @@ async fn serve_demo(mut args: Args) -> anyhow::Result<()> {
 }
 
 async fn serve(database: &Database, args: &Args, demo: Option<&Demo>) -> anyhow::Result<()> {
-    // One each: a connection that is opened on the API's threads ends with them.
-    let (for_api, for_worker) =
-        (Transports::new(&args.transports)?, Transports::new(&args.transports)?);
-    database.migrate().await?;
+    // Each has clients of its own. A connection that the API's threads opened would end with those threads,
+    // while the worker may still be sending on it.
+    let (for_api, for_worker) = (
+        outboxd_senders::for_sending(&args.sending)?,
+        outboxd_senders::for_sending(&args.sending)?,
+    );
+    schema::migrate(database).await?;
     let shutdown = process::prepare()?;
     args.metrics.serve(database)?;
     let shop = demo.cloned();

@@ -1,8 +1,8 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
+use outboxd_outbox::stats::{DestinationStats, Stats, stats};
 use outboxd_shared::input::setting;
-use outboxd_shared::outbox::stats::{DestinationStats, Stats, stats};
 
 use crate::connection::Connection;
 use crate::output::Format;
@@ -21,7 +21,7 @@ pub struct Args {
 }
 
 pub async fn run(connection: &Connection, args: Args) -> anyhow::Result<ExitCode> {
-    let stats = stats(&connection.db().await?).await?;
+    let stats = stats(&connection.db().await?, &outboxd_senders::for_reading()).await?;
     args.format.print(&stats, |stats| {
         let sections = [destinations(stats), reasons(stats), causes(stats), workers(stats)];
         sections.into_iter().flatten().collect::<Vec<_>>().join("\n\n")

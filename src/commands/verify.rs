@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
-use outboxd_shared::cleanup::Retention;
-use outboxd_shared::verify::verify;
+use outboxd_worker::Retention;
+use sqlx::Connection as _;
 
 use crate::connection::Connection;
 use crate::terminal;
@@ -13,7 +13,13 @@ pub struct Args {
 }
 
 pub async fn run(connection: &Connection, args: Args) -> anyhow::Result<ExitCode> {
-    let violations = verify(&connection.current().await?, args.retention.history).await?;
+    // One snapshot, so that it can run beside live traffic.
+    let mut database = connection.current().await?.connect_for_long_work().await?;
+    let mut snapshot =
+        database.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
+    let of_shop = outboxd_shop::verify::violations(&mut snapshot, args.retention.history).await?;
+    let of_outbox = outboxd_outbox::verify::violations(&mut snapshot).await?;
+    let violations: Vec<_> = of_shop.chain(of_outbox).collect();
     for violation in &violations {
         let description = terminal::plain(&violation.description);
         terminal::print(format!("{}: {description}", violation.guarantee))?;

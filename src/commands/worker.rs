@@ -1,4 +1,4 @@
-use outboxd_shared::destinations::{TransportSettings, Transports};
+use outboxd_senders::SendingFlags;
 use outboxd_worker::JobSettings;
 
 use crate::connection::Connection;
@@ -8,7 +8,7 @@ use crate::process;
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    transports: TransportSettings,
+    sending: SendingFlags,
     #[command(flatten)]
     jobs: JobSettings,
     #[command(flatten)]
@@ -16,11 +16,11 @@ pub struct Args {
 }
 
 pub async fn run(connection: &Connection, args: Args) -> anyhow::Result<()> {
-    let transports = Transports::new(&args.transports)?;
+    let kinds = outboxd_senders::for_sending(&args.sending)?;
     let database = connection.current().await?;
     let shutdown = process::prepare()?;
     args.metrics.serve(&database)?;
     println!("Worker started");
-    outboxd_worker::run(&database, transports, &args.jobs, shutdown).await;
+    outboxd_worker::run(&database, kinds, &args.jobs, shutdown).await;
     Ok(())
 }

@@ -8,10 +8,10 @@ use std::time::Duration;
 use actix_web::{App, HttpResponse, HttpServer, web};
 use anyhow::Context;
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
+use outboxd_outbox::stats::stats;
 use outboxd_shared::Db;
 use outboxd_shared::db::Database;
 use outboxd_shared::input::setting;
-use outboxd_shared::outbox::stats::stats;
 
 const SECONDS: &[f64] = &[
     0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 15.0, 60.0, 600.0,
@@ -61,7 +61,7 @@ async fn fold_samples(recorded: PrometheusHandle) {
 }
 
 async fn scrape(db: web::Data<Db>, recorded: web::Data<PrometheusHandle>) -> HttpResponse {
-    let stats = stats(&db)
+    let stats = stats(&db, &outboxd_senders::for_reading())
         .await
         .inspect_err(|error| tracing::warn!(%error, "cannot read the backlog for metrics"))
         .ok();

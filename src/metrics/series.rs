@@ -1,8 +1,8 @@
 //! What each metric means, and the series that exist before anything has happened.
 
 use metrics::{counter, describe_counter, describe_gauge, describe_histogram, gauge};
-use outboxd_shared::destinations::Health;
-use outboxd_shared::outbox::stats::Stats;
+use outboxd_outbox::destinations::Health;
+use outboxd_outbox::stats::Stats;
 
 /// Prometheus cannot see the increase that brings a series into being, so counters start at zero.
 pub fn start() {

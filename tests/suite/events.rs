@@ -121,6 +121,34 @@ async fn the_right_to_publish_is_granted_and_opens_nothing_else() {
 }
 
 #[tokio::test]
+async fn rust_publishes_its_data_as_written_and_gets_the_id_or_the_complaint() {
+    #[derive(serde::Serialize)]
+    struct Paid {
+        zebra: u128,
+        apple: &'static str,
+    }
+    let db = Database::migrated().await;
+    let mut connection = db.connect().await;
+    let paid = Paid { zebra: 10_u128.pow(30) + 1, apple: "\0é" };
+
+    let mut transaction = sqlx::Connection::begin(&mut connection).await.unwrap();
+    let not_json = std::collections::HashMap::from([((1, 2), 3)]);
+    let unsent = outboxd_outbox::publish(&mut transaction, "a.b", &not_json, None).await;
+    let id = outboxd_outbox::publish(&mut transaction, "a.b", &paid, None).await.unwrap();
+    transaction.commit().await.unwrap();
+    let mut transaction = sqlx::Connection::begin(&mut connection).await.unwrap();
+    let refused = outboxd_outbox::publish(&mut transaction, "a b", &paid, None).await.unwrap_err();
+
+    assert!(matches!(unsent, Err(sqlx::Error::Encode(_))));
+    assert_eq!(refused.as_database_error().unwrap().code().unwrap(), "22023");
+    let written = r#"{"zebra":1000000000000000000000000000001,"apple":"\u0000é"}"#;
+    assert_eq!(
+        db.rows::<(uuid::Uuid, String)>("SELECT id, data::text FROM outbox.events").await,
+        [(id, written.into())]
+    );
+}
+
+#[tokio::test]
 async fn events_are_listed_newest_first_and_filtered_even_if_they_reached_nobody() {
     let app = App::start().await;
     app.webhook(&Receiver::start().await, json!({"event_types": ["invoice.*"]})).await;

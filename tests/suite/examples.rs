@@ -2,6 +2,25 @@
 
 use outboxd_tests::*;
 use standardwebhooks::Webhook;
+use tokio::sync::Mutex;
+
+#[path = "../../examples/publish.rs"]
+#[expect(dead_code, reason = "its `main` is not called")]
+mod publish;
+
+/// A database in which `publish.sql` has run, and the URL of that file's role.
+async fn with_billing() -> (Database, String) {
+    // A role belongs to the whole server, so only the first test creates it.
+    static ROLE_EXISTS: Mutex<bool> = Mutex::const_new(false);
+    let (db, mut exists) = (Database::migrated().await, ROLE_EXISTS.lock().await);
+    let lines = include_str!("../../examples/publish.sql").lines();
+    let lines: Vec<_> =
+        lines.filter(|line| !(*exists && line.starts_with("CREATE ROLE"))).collect();
+    db.execute(&lines.join("\n")).await;
+    *exists = true;
+    let url = db.url().replace("//postgres@", "//billing@");
+    (db, url)
+}
 
 /// The events that `receiver.py` has printed, once there are `count`.
 async fn printed_events(receiver: &Process, count: usize) -> Vec<Value> {
@@ -67,9 +86,7 @@ async fn the_receiver_refuses_what_is_altered_stale_or_signed_with_another_secre
 #[tokio::test]
 async fn the_python_publisher_commits_its_row_and_its_event_together() {
     let Some(python) = optional_python_with("psycopg") else { return };
-    let db = Database::migrated().await;
-    db.execute(include_str!("../../examples/publish.sql")).await;
-    let url = db.url().replace("//postgres@", "//billing@");
+    let (db, url) = with_billing().await;
     let pay = async |invoice| {
         let args = ["examples/publish.py", invoice, "9900"];
         run_example(&python, &args, &[("DATABASE_URL", &url)]).wait().await
@@ -83,6 +100,27 @@ async fn the_python_publisher_commits_its_row_and_its_event_together() {
     assert_eq!(db.column::<i64>("SELECT invoice FROM billing.payments").await, [42]);
     let events = "SELECT concat_ws(' ', type, key, data) FROM outbox.events";
     let expected = r#"invoice.paid invoice-42 {"invoice": 42, "amount": 9900}"#;
+    assert_eq!(db.column::<String>(events).await, [expected]);
+}
+
+#[tokio::test]
+async fn the_rust_publisher_commits_its_row_and_its_event_together() {
+    let (db, url) = with_billing().await;
+    let mut connection = Database::at(&url).connect().await;
+    let mut pay = async |invoice| publish::record_payment(&mut connection, invoice, 9900).await;
+
+    pay(42).await.unwrap();
+    db.execute("ALTER TABLE billing.payments ADD UNIQUE (amount) DEFERRABLE INITIALLY DEFERRED")
+        .await;
+    let at_commit = pay(43).await.unwrap_err().to_string();
+    db.execute("REVOKE EXECUTE ON FUNCTION outbox.publish FROM billing").await;
+    let at_publish = pay(44).await.unwrap_err().to_string();
+
+    assert!(at_commit.contains("duplicate key"), "{at_commit}");
+    assert!(at_publish.contains("permission denied"), "{at_publish}");
+    assert_eq!(db.column::<i64>("SELECT invoice FROM billing.payments").await, [42]);
+    let events = "SELECT concat_ws(' ', type, key, data) FROM outbox.events";
+    let expected = r#"invoice.paid invoice-42 {"amount":9900,"invoice":42}"#;
     assert_eq!(db.column::<String>(events).await, [expected]);
 }
 

@@ -10,6 +10,7 @@ mod events;
 mod examples;
 mod idempotency;
 mod keys;
+mod kinds;
 mod limits;
 mod metrics;
 mod openapi;

@@ -72,6 +72,58 @@ async fn a_schema_that_does_not_fit_is_refused_with_the_fix() {
 }
 
 #[tokio::test]
+async fn functions_that_are_not_ours_are_refused_until_migrate_puts_them_back() {
+    let db = Database::migrated().await;
+    db.execute("GRANT EXECUTE ON FUNCTION outbox.publish TO PUBLIC").await;
+    let functions = "SELECT concat(pg_get_functiondef(oid), proacl) FROM pg_proc
+                     WHERE pronamespace = 'outbox'::regnamespace ORDER BY proname";
+    let ours: Vec<String> = db.column(functions).await;
+
+    for change in [
+        "CREATE OR REPLACE FUNCTION outbox.wake_next(key_hashes bigint[]) RETURNS void LANGUAGE sql AS ''",
+        "DROP FUNCTION outbox.claim",
+        "ALTER FUNCTION outbox.publish SECURITY INVOKER",
+        "ALTER FUNCTION outbox.exchange RESET ALL",
+        "COMMENT ON FUNCTION outbox.record IS 'outboxd 0.1.9 0123abcd'",
+    ] {
+        db.execute(change).await;
+        for command in ["api", "worker"] {
+            refusal(db.outboxd(&[command]), &["functions", "outboxd migrate"]).await;
+        }
+        db.outboxd(&["migrate"]).run().await.ok();
+        db.outboxd(&["verify"]).run().await.ok();
+        assert!(db.column::<String>(functions).await == ours, "{change}");
+    }
+}
+
+#[tokio::test]
+async fn functions_of_a_later_release_are_not_replaced() {
+    let db = Database::migrated().await;
+    db.execute("COMMENT ON FUNCTION outbox.claim IS 'outboxd 0.100.0 0123abcd'").await;
+
+    for command in ["migrate", "serve", "api", "worker"] {
+        refusal(db.outboxd(&[command]), &["newer"]).await;
+    }
+}
+
+#[tokio::test]
+async fn someone_elses_function_of_the_same_name_is_left_alone() {
+    let db = Database::migrated().await;
+    db.execute(
+        "CREATE FUNCTION outbox.publish(number int) RETURNS int LANGUAGE sql AS 'SELECT number';
+         DROP FUNCTION outbox.pause",
+    )
+    .await;
+
+    db.outboxd(&["migrate"]).run().await.ok();
+
+    db.outboxd(&["verify"]).run().await.ok();
+    let untouched = "pg_proc WHERE oid = 'outbox.publish(int)'::regprocedure
+                     AND proacl IS NULL AND obj_description(oid, 'pg_proc') IS NULL";
+    assert_eq!(db.count(untouched).await, 1);
+}
+
+#[tokio::test]
 async fn a_port_in_use_is_refused_and_costs_no_admin_key() {
     let (db, taken) = (Database::empty().await, Receiver::start().await);
     let address = format!("127.0.0.1:{}", taken.port());

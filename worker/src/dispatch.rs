@@ -4,16 +4,17 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::Duration;
 
+use outboxd_outbox::watch::Watch;
 use outboxd_shared::Result;
-use outboxd_shared::outbox::watch::Watch;
 use tokio::sync::Notify;
 use tokio::task::{JoinHandle, spawn_local};
 
+use crate::context::Context;
+use crate::lane;
 use crate::trouble::Trouble;
-use crate::{Context, lane};
 
-/// After the doorbell, polls come quickly and then less and less often. They find the events of
-/// publishers who saw the doorbell taken and committed a little later.
+/// Only the first publisher after a poll rings the doorbell. So after a ring, polls come quickly, to find
+/// the events of those who published just after it, and then less and less often.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(4);
 const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 
@@ -67,7 +68,7 @@ async fn watch(lanes: &mut Lanes, kinds: &[&str], trouble: &mut Trouble) -> Resu
         pause = (pause * 2).min(LONGEST_PAUSE);
         if rung.is_some() {
             pause = SHORTEST_PAUSE;
-            // Polling sets the doorbell again, so this wait is what limits how often publishers ring.
+            // Each poll lets one more publisher ring, so this wait is what limits how often publishers ring.
             let quiet_until = tokio::time::Instant::now() + pause;
             while let Some(destinations) = rung {
                 lanes.wake(&destinations);

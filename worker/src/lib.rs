@@ -3,6 +3,7 @@
 //! All of it runs on one thread, which is faster here than sharing the work between several. For more,
 //! run more workers.
 
+mod context;
 mod dispatch;
 mod jobs;
 mod lane;
@@ -10,45 +11,37 @@ mod trouble;
 
 use std::rc::Rc;
 
+use outboxd_outbox::destinations::Kinds;
 use outboxd_shared::Db;
 use outboxd_shared::db::Database;
-use outboxd_shared::destinations::{Kind, Transports};
 use tokio_util::sync::CancellationToken;
 
-pub use jobs::JobSettings;
+use crate::context::Context;
+pub use crate::jobs::{JobSettings, Retention};
 
 /// Lanes hold a connection only for the milliseconds of an exchange.
 const LANE_CONNECTIONS: usize = 6;
 const JOB_CONNECTIONS: usize = 2;
 
-/// What every lane is given.
-struct Context {
-    db: Db,
-    transports: Transports,
-    shutdown: CancellationToken,
-    /// See `Crowd`.
-    busy_lanes: Rc<()>,
-}
-
 /// Runs until `shutdown`, and then until the attempts under way have ended and been recorded.
 /// It must be called inside a `LocalSet`.
 pub async fn run(
     database: &Database,
-    transports: Transports,
+    kinds: Kinds,
     settings: &JobSettings,
     shutdown: CancellationToken,
 ) {
-    let kinds: Vec<_> = Kind::ALL
-        .iter()
-        .filter(|kind| kind.is_served_by(&transports))
-        .map(|kind| kind.as_str())
-        .collect();
+    let set_up = kinds.iter().filter(|kind| kind.is_set_up());
+    let served: Vec<_> = set_up.map(|kind| kind.profile().name).collect();
     let context = Context {
         db: Db::new(database, LANE_CONNECTIONS),
-        transports,
+        kinds,
         shutdown: shutdown.clone(),
         busy_lanes: Rc::default(),
     };
     let jobs_db = Db::new(database, JOB_CONNECTIONS);
-    tokio::join!(dispatch::run(context, &kinds), jobs::run(&jobs_db, settings, &kinds, &shutdown));
+    tokio::join!(
+        dispatch::run(context, &served),
+        jobs::run(&jobs_db, settings, &served, &shutdown)
+    );
 }

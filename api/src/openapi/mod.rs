@@ -1,20 +1,24 @@
-//! The API description. Routes, roles, schemas and error codes come from the code, and prose and examples
-//! from the files in `text/`.
+//! The API description, written out from the routes and from the types that they take and give.
 
-mod destinations;
+mod headers;
+mod kinds;
 mod operation;
 mod refusals;
 mod schemas;
 mod webhooks;
 
+use std::collections::BTreeMap;
+
 use actix_web::web::{self, ServiceConfig};
-use serde_json::{Value, json};
+use outboxd_outbox::destinations::Kinds;
+use serde_json::{Map, Value, json};
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
-use crate::routes;
-use schemas::Schemas;
+use self::refusals::Refusals;
+use self::schemas::Schemas;
+use crate::{health, routes};
 
-pub fn serve(config: &mut ServiceConfig) {
+pub fn serve(config: &mut ServiceConfig, kinds: &Kinds) {
     // Left to itself, the page sends the description's address to a public validator.
     let page = Config::new(["/openapi.json"])
         .validator_url("none")
@@ -23,44 +27,58 @@ pub fn serve(config: &mut ServiceConfig) {
     config.service(web::redirect("/docs", "/docs/"));
     config.service(
         SwaggerUi::new("/docs/{_:.*}")
-            .external_url_unchecked("/openapi.json", document())
+            .external_url_unchecked("/openapi.json", document(kinds))
             .config(page),
     );
 }
 
-fn document() -> Value {
-    let routes = routes::all();
-    let schemas = Schemas::of(&routes);
-    let operations = parse(include_str!("text/operations.json"));
-    let examples = parse(include_str!("text/examples.json"));
-
-    let mut document = parse(include_str!("text/outline.json"));
-    document["info"]["version"] = env!("CARGO_PKG_VERSION").into();
-    document["info"]["description"] = include_str!("text/introduction.md").into();
-    document["webhooks"] = webhooks::describe(&examples);
-    for route in &routes {
-        let text = &operations[format!("{} {}", route.method, route.path)];
-        let mut operation = operation::describe(route, text, &examples, &schemas);
-        refusals::add(route, &mut operation["responses"], &mut document["components"]);
-        document["paths"][route.path][route.method.as_str().to_lowercase()] = operation;
+fn document(kinds: &Kinds) -> Value {
+    let topics = routes::all(kinds);
+    let (mut schemas, mut refusals) = (Schemas::new(), Refusals::default());
+    let mut paths: BTreeMap<&str, Map<String, Value>> = BTreeMap::new();
+    for topic in &topics {
+        for route in &topic.routes {
+            let operation = operation::describe(topic, route, &mut schemas, &mut refusals);
+            paths
+                .entry(route.path)
+                .or_default()
+                .insert(route.method.as_str().to_lowercase(), operation);
+        }
     }
-    schemas.add_those_used(&mut document);
-    document
-}
+    let paths = paths.into_iter().map(|(path, methods)| (path, methods.into()));
+    let tags = topics.iter().map(|topic| (topic.name, topic.about));
+    let tags = tags.chain([("health", "For load balancers and supervisors.")]);
+    let webhooks = webhooks::describe(topics.iter().flat_map(|topic| &topic.events), &mut schemas);
+    let responses = refusals.describe(&mut schemas);
+    kinds::describe(kinds, &mut schemas);
 
-fn parse(text: &str) -> Value {
-    serde_json::from_str(text).expect("the description's files are JSON")
+    let bearer = |about: &str| json!({ "type": "http", "scheme": "bearer", "description": about });
+    json!({
+        "openapi": "3.1.0",
+        "info": {
+            "title": "outboxd",
+            "version": env!("CARGO_PKG_VERSION"),
+            "description": include_str!("introduction.md"),
+            "license": { "name": "MIT", "identifier": "MIT" },
+        },
+        "servers": [{ "url": "/" }],
+        "security": [{ "apiKey": [] }],
+        "tags": tags.map(|(name, about)| json!({ "name": name, "description": about })).collect::<Value>(),
+        "paths": paths.chain(health::description()).collect::<Value>(),
+        "webhooks": webhooks,
+        "components": {
+            "securitySchemes": {
+                "apiKey": bearer("From `outboxd keys create`. Each operation names the roles that may call it."),
+                "orderToken": bearer("The `token` in the answer that placed the order."),
+            },
+            "parameters": headers::of_requests().into_iter().chain(webhooks::headers()).collect::<Value>(),
+            "headers": headers::of_responses(),
+            "responses": responses,
+            "schemas": schemas.into_named(),
+        },
+    })
 }
 
 fn reference(section: &str, name: &str) -> Value {
     json!({ "$ref": format!("#/components/{section}/{name}") })
-}
-
-fn members(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    object.as_object().into_iter().flatten()
-}
-
-/// `object`, with the members of `changes` added or replaced.
-fn with(object: &Value, changes: &Value) -> Value {
-    members(object).chain(members(changes)).map(|(name, value)| (name, value.clone())).collect()
 }

@@ -1,174 +1,114 @@
-//! The schemas that the types derive, put in the plain form that client generators read best.
+//! The schemas that the types derive.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use outboxd_shared::Problem;
-use outboxd_shared::page::PageRequest;
-use serde_json::{Value, json};
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use schemars::{Schema, SchemaGenerator, json_schema};
+use serde::Deserialize;
+use serde_json::{Map, Value};
 
-use super::{destinations, members, parse, reference, with};
-use crate::route::{Describe, Route, describe};
-
-/// By name.
-pub struct Schemas(Value);
+/// Two generators, because a field that may be left out of a request is still always there in an answer.
+pub struct Schemas {
+    pub requests: SchemaGenerator,
+    pub answers: SchemaGenerator,
+}
 
 impl Schemas {
-    pub fn of(routes: &[Route]) -> Self {
-        let requests = routes.iter().flat_map(|route| [route.body, route.query]).flatten();
-        let requests = derive(requests.chain([describe::<PageRequest> as Describe]));
-        let answers = routes.iter().filter_map(|route| route.answer);
-        let mut derived =
-            with(&requests, &derive(answers.chain([describe::<Problem> as Describe])));
-        for (name, rules) in members(&parse(include_str!("text/rules.json"))) {
-            assert!(derived[name].is_object(), "there is no type {name}");
-            derived[name] = with(&derived[name], rules);
+    pub fn new() -> Self {
+        let settings = SchemaSettings::draft2020_12()
+            .with(|settings| settings.definitions_path = "/components/schemas".into())
+            .with_transform(RecursiveTransform(put_in_words))
+            .with_transform(RecursiveTransform(use_common_formats));
+        Self {
+            requests: settings.clone().for_deserialize().into_generator(),
+            answers: settings.for_serialize().into_generator(),
         }
-
-        let mut schemas = json!({});
-        for (name, schema) in members(&derived) {
-            schemas[name] = simplified(schema, &derived);
-            // An answer leaves out nothing that can be null.
-            if requests[name].is_null() {
-                require(&mut schemas[name], |_, property| nullable(property) == *property);
-            }
-        }
-        // A bulk change needs the state that a list may leave out.
-        let filter = &mut schemas["DeliveryFilter"];
-        filter["properties"]["state"] = without_null(&filter["properties"]["state"]);
-        require(filter, |name, _| name == "state");
-        destinations::split_by_kind(&mut schemas);
-        Self(schemas)
     }
 
-    pub fn get(&self, describe: Describe) -> &Value {
-        &self.0[name_of(describe)]
+    /// Adds or replaces a schema that no type derives.
+    pub fn define(&mut self, name: impl Into<String>, schema: Schema) {
+        self.requests.definitions_mut().insert(name.into(), schema.into());
     }
 
-    /// Adds the schemas that `document` refers to, and those that they refer to.
-    pub fn add_those_used(&self, document: &mut Value) {
-        let mut unread = vec![document.to_string()];
-        while let Some(text) = unread.pop() {
-            for rest in text.split("#/components/schemas/").skip(1) {
-                let name = rest.split('"').next().unwrap_or_default();
-                let published = &mut document["components"]["schemas"][name];
-                if published.is_null() {
-                    *published = self.0[name].clone();
-                    unread.push(published.to_string());
-                }
-            }
-        }
+    /// Whether the request that `reference` names needs a body. No body reads as `{}`.
+    pub fn requires_a_field(&self, reference: &Schema) -> bool {
+        let name =
+            reference.get("$ref").and_then(Value::as_str).and_then(|path| path.rsplit('/').next());
+        name.is_some_and(|name| self.requests.definitions()[name].get("required").is_some())
+    }
+
+    /// A type that is used both ways is described as a request, which is the looser of the two.
+    pub fn into_named(mut self) -> Map<String, Value> {
+        self.answers
+            .take_definitions(true)
+            .into_iter()
+            .chain(self.requests.take_definitions(true))
+            .collect()
     }
 }
 
-pub fn name_of(describe: Describe) -> String {
-    describe(&mut Vec::new())
-}
-
-pub fn named(name: &str) -> Value {
-    reference("schemas", name)
-}
-
-fn derive(types: impl Iterator<Item = Describe>) -> Value {
-    let mut found = Vec::new();
-    for describe in types {
-        describe(&mut found);
+/// Joins a field's description, that of its type (see `scalar_schema!`) and its default. Client generators
+/// would make a field that has a `default` a required one.
+pub fn put_in_words(schema: &mut Schema) {
+    let mut text = |keyword| Some(schema.remove(keyword)?.as_str()?.to_owned());
+    let (of_field, of_type) = (text("description"), text("$comment"));
+    let default = schema.remove("default").filter(|default| !default.is_null());
+    let default = default.map(|default| format!("Default: `{default}`."));
+    let words = [of_field, of_type, default].map(Option::unwrap_or_default).join(" ");
+    if !words.trim().is_empty() {
+        schema.insert(
+            "description".into(),
+            words.split_whitespace().collect::<Vec<_>>().join(" ").into(),
+        );
     }
-    found.into_iter().map(|(name, schema)| (name, json!(schema))).collect()
 }
 
-/// Writes scalars in place and flattened structs as one object. Objects and enums keep their names.
-fn simplified(schema: &Value, derived: &Value) -> Value {
-    let mut schema: Value = match schema {
-        Value::Object(all) => {
-            all.iter().map(|(name, value)| (name, simplified(value, derived))).collect()
-        }
-        Value::Array(all) => return all.iter().map(|item| simplified(item, derived)).collect(),
-        scalar => return scalar.clone(),
+/// Client generators know no sizes of integer but these two.
+fn use_common_formats(schema: &mut Schema) {
+    let common = match schema.get("format").and_then(Value::as_str) {
+        Some("int16" | "uint16") => "int32",
+        Some("uint64") => "int64",
+        _ => return,
     };
-    if let Some(default) = schema.as_object_mut().and_then(|all| all.remove("default")) {
-        mention_default(&mut schema, &default);
+    schema.insert("format".into(), common.into());
+}
+
+/// The members of an object.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Fields {
+    pub properties: BTreeMap<String, Schema>,
+    pub required: BTreeSet<String>,
+}
+
+impl Fields {
+    pub fn of(object: Schema) -> Self {
+        serde_json::from_value(object.into()).expect("it is the schema of a struct")
     }
-    // Generators read an object with no stated members as one that must be empty.
-    let is_object = schema["type"] == "object" || schema["type"][0] == "object";
-    if is_object && schema["properties"].is_null() && schema["additionalProperties"].is_null() {
-        schema["additionalProperties"] = true.into();
+
+    pub fn and(mut self, other: Self) -> Self {
+        self.properties.extend(other.properties);
+        self.required.extend(other.required);
+        self
     }
-    let target = target(&schema, derived).filter(|target| {
-        target["type"].is_string() && target["properties"].is_null() && target["enum"].is_null()
-    });
-    let (keyword, replacement) = if let Some(target) = target {
-        ("$ref", simplified(target, derived))
-    } else if let Some(parts) = schema["allOf"].as_array() {
-        let parts = parts.iter().map(|part| expanded(part, derived));
-        ("allOf", parts.fold(json!({ "type": "object" }), |all, part| joined(&all, &part)))
-    } else if let Some(inner) = alternative_to_null(&schema) {
-        ("oneOf", nullable(inner))
-    } else {
-        return schema;
-    };
-    schema.as_object_mut().expect("it has a keyword").remove(keyword);
-    let mut merged = with(&schema, &replacement);
-    let descriptions = [&schema, &replacement].map(|part| part["description"].as_str());
-    if let [Some(of_field), Some(of_type)] = descriptions {
-        merged["description"] = format!("{of_field} {of_type}").into();
+
+    pub fn into_object(self) -> Schema {
+        json_schema!({ "type": "object", "properties": self.properties, "required": self.required })
     }
-    merged
-}
 
-/// In words, because generators make a field that has a `default` a required one.
-pub fn mention_default(schema: &mut Value, default: &Value) {
-    let description = schema["description"].as_str().unwrap_or_default();
-    schema["description"] = format!("{description} Default: `{default}`.").trim().into();
-}
-
-fn target<'a>(schema: &Value, derived: &'a Value) -> Option<&'a Value> {
-    derived.get(schema["$ref"].as_str()?.rsplit('/').next()?)
-}
-
-fn expanded(schema: &Value, derived: &Value) -> Value {
-    target(schema, derived).map_or_else(|| schema.clone(), |target| simplified(target, derived))
-}
-
-/// `object`, with the properties of `other` too.
-pub fn joined(object: &Value, other: &Value) -> Value {
-    let properties = with(&object["properties"], &other["properties"]);
-    let mut joined = with(object, &json!({ "properties": properties }));
-    require(&mut joined, |name, _| requires(other, name));
-    joined
-}
-
-pub fn requires(object: &Value, name: &str) -> bool {
-    object["required"].as_array().is_some_and(|required| required.contains(&name.into()))
-}
-
-pub fn require(object: &mut Value, also: impl Fn(&str, &Value) -> bool) {
-    let required: BTreeSet<_> = members(&object["properties"])
-        .filter(|(name, property)| requires(object, name) || also(name, property))
-        .map(|(name, _)| name.clone())
-        .collect();
-    if !required.is_empty() {
-        object["required"] = json!(required);
+    pub fn into_closed_object(self) -> Schema {
+        json_schema!({ "type": "object", "properties": self.properties, "required": self.required, "additionalProperties": false })
     }
 }
 
-fn alternative_to_null(schema: &Value) -> Option<&Value> {
-    match &schema["oneOf"].as_array()?[..] {
-        [null, other] | [other, null] if null["type"] == "null" => Some(other),
-        _ => None,
+/// The schema of a `T`, from that of an `Option<T>`.
+pub fn without_null(mut schema: Schema) -> Schema {
+    if let Some(Value::Array(types)) = schema.get("type") {
+        schema.insert("type".into(), types[0].clone());
     }
-}
-
-pub fn nullable(schema: &Value) -> Value {
-    match &schema["type"] {
-        Value::String(one) => with(schema, &json!({ "type": [one, "null"] })),
-        _ if schema["$ref"].is_string() => json!({ "oneOf": [{ "type": "null" }, schema] }),
-        _ => schema.clone(),
+    if let Some(Value::Array(choices)) = schema.remove("anyOf") {
+        schema.insert("$ref".into(), choices[0]["$ref"].clone());
     }
-}
-
-pub fn without_null(schema: &Value) -> Value {
-    match (&schema["type"], alternative_to_null(schema)) {
-        (Value::Array(types), _) => with(schema, &json!({ "type": types[0] })),
-        (_, alternative) => alternative.unwrap_or(schema).clone(),
-    }
+    schema
 }

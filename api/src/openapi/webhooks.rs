@@ -2,32 +2,81 @@
 
 use serde_json::{Value, json};
 
-use super::schemas::{joined, named};
-use super::{members, parse, with};
+use super::reference;
+use super::schemas::Schemas;
+use crate::routes::{EVENT_ID, TIME};
+use crate::topic::EventDescription;
 
-pub fn describe(examples: &Value) -> Value {
-    let text = parse(include_str!("text/webhooks.json"));
-    let webhook = |event_type: &str, event: &Value| {
-        let (mut schema, mut example) = (text["envelope"].clone(), text["example"].clone());
-        schema["title"] = event["id"].clone();
-        if let Some(name) = event["schema"].as_str() {
-            let properties = json!({
-                "type": { "type": "string", "enum": [event_type] },
-                "key": { "type": "string", "format": "uuid", "description": "The id of what the event is about." },
-                "data": named(name),
-            });
-            schema = joined(&schema, &json!({ "properties": properties }));
-            let data = with(&examples[name], &event["data"]);
-            let key = data.get("destination_id").unwrap_or(&data["id"]);
-            example = with(&example, &json!({ "type": event_type, "key": key, "data": data }));
-        }
-        let content = json!({ "application/json": { "schema": schema, "example": example } });
-        let own = json!({
-            "operationId": format!("on{}", event["id"].as_str().unwrap_or_default()),
-            "summary": event["summary"],
-            "requestBody": { "required": true, "content": content },
-        });
-        json!({ "post": with(&text["operation"], &own) })
-    };
-    members(&text["events"]).map(|(name, event)| (name, webhook(name, event))).collect()
+#[rustfmt::skip]
+const HEADERS: [(&str, &str); 4] = [
+    ("webhook-id", "The event's id, the same on every retry and replay."),
+    ("webhook-timestamp", "The time of this attempt, in Unix seconds."),
+    ("webhook-signature", "`v1,` and the base64 HMAC-SHA256 of `id.timestamp.body`. After a rotation there are several, with spaces between."),
+    ("idempotency-key", "The same as `webhook-id`."),
+];
+
+pub fn headers() -> [(&'static str, Value); 4] {
+    HEADERS.map(|(name, about)| {
+        (name, json!({ "name": name, "in": "header", "required": true, "description": about, "schema": { "type": "string" } }))
+    })
+}
+
+pub fn describe<'a>(
+    events: impl Iterator<Item = &'a EventDescription>,
+    schemas: &mut Schemas,
+) -> Value {
+    let own = events.map(|event| {
+        let schemas = [
+            json!({ "type": "string", "enum": [event.event_type] }),
+            json!({ "type": "string", "format": "uuid", "description": "The id of what the event is about." }),
+            (event.data)(&mut schemas.answers).into(),
+        ];
+        let example = (event.event_type, event.example_key, &event.example_data);
+        (event.event_type, webhook(event.id, event.summary, schemas, example))
+    });
+    let custom = webhook(
+        "CustomEvent",
+        "An event of your own type, from POST /v1/events or outbox.publish",
+        [
+            json!({ "type": "string" }),
+            json!({ "type": ["string", "null"], "description": "Events with the same key arrive in order." }),
+            json!({ "description": "As it was published, byte for byte." }),
+        ],
+        ("invoice.paid", "invoice-42", &json!({ "invoice": 42 })),
+    );
+    own.chain([("custom", custom)]).collect()
+}
+
+/// The schemas and the example are each of the event's type, key and data.
+fn webhook(
+    id: &str,
+    summary: &str,
+    [event_type, key, data]: [Value; 3],
+    example: (&str, &str, &Value),
+) -> Value {
+    let schema = json!({
+        "title": id,
+        "type": "object",
+        "required": ["id", "type", "timestamp", "key", "data"],
+        "properties": {
+            "id": { "type": "string", "format": "uuid" },
+            "timestamp": { "type": "string", "format": "date-time", "description": "When the event was published." },
+            "type": event_type, "key": key, "data": data,
+        },
+    });
+    let example = json!({ "id": EVENT_ID, "type": example.0, "timestamp": TIME, "key": example.1, "data": example.2 });
+    json!({ "post": {
+        "operationId": format!("on{id}"),
+        "tags": ["webhooks"],
+        "summary": summary,
+        "description": "Signed as in Standard Webhooks. It may arrive more than once: drop repeats by `webhook-id`.",
+        "security": [],
+        "parameters": HEADERS.map(|(name, _)| reference("parameters", name)),
+        "requestBody": { "required": true, "content": { "application/json": { "schema": schema, "example": example } } },
+        "responses": {
+            "2XX": { "description": "Delivered." },
+            "410": { "description": "Pauses the destination. The delivery waits." },
+            "default": { "description": "Tried again later; `Retry-After` can lengthen the delay. Redirects are not followed." },
+        },
+    }})
 }

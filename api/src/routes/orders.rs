@@ -1,66 +1,121 @@
 use metrics::counter;
+use outboxd_access::Right::{MoveOrders, PlaceOrders, ReadOrders};
 use outboxd_shared::Code::*;
-use outboxd_shared::Result;
-use outboxd_shared::access::keys::Role::{Backend, Operator, Storefront};
-use outboxd_shared::idempotency::{self, Answer, Keyed, Outcome};
-use outboxd_shared::shop::checkout::{Checkout, NewOrder, StorefrontRules};
-use outboxd_shared::shop::lifecycle::{Cancel, Confirm, Extend, Fulfill, Step};
-use outboxd_shared::shop::order::{CancelledBy, Order, PlacedOrder};
-use outboxd_shared::shop::orders::{self, OrderFilter};
-use outboxd_shared::shop::transition::Transition;
+use outboxd_shared::idempotency::{self, Answer, Keyed};
+use outboxd_shared::page::Page;
+use outboxd_shared::{Error, Problem, Result};
+use outboxd_shop::checkout::{Checkout, NewOrder, StorefrontRules};
+use outboxd_shop::lifecycle::{Cancel, Confirm, Extend, Fulfill, Step};
+use outboxd_shop::order::{CancelledBy, Order, PlacedOrder};
+use outboxd_shop::orders::{self, OrderFilter};
+use outboxd_shop::transition::Transition;
+use schemars::json_schema;
 use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
 
+use super::examples::{TIME, with};
 use crate::call::Call;
+use crate::respond::Json;
 use crate::route::Route;
+use crate::topic::{EventDescription, Parameter, Topic};
 
-pub fn routes() -> Vec<Route> {
-    vec![
-        Route::new("POST /v1/orders", "Place an order", place)
-            .roles(&[Storefront, Backend])
+const ID: &str = "01a33f6e-2c40-7b1a-9d55-3f0c8e7a41b2";
+
+pub fn topic() -> Topic {
+    let customer = json!({ "email": "ada@example.com", "name": "Ada Lovelace" });
+    let address = json!({ "street": "12 Main Street", "city": "Dublin", "country": "IE" });
+    let order = json!({
+        "id": ID, "status": "reserved", "version": 1, "customer": customer, "shipping_address": address,
+        "lines": [{ "sku": "mug", "name": "Enamel mug", "quantity": 2, "unit_price": 1250, "total": 2500 }],
+        "charges": [], "total": 2500, "currency": "EUR", "metadata": {}, "expires_at": "2027-01-02T16:04:05.123456Z",
+        "cancelled_by": null, "cancel_reason": null, "created_at": TIME, "updated_at": TIME,
+    });
+    let after =
+        |step: Value| with(with(order.clone(), json!({ "version": 2, "expires_at": null })), step);
+    let confirmed = after(json!({ "status": "confirmed", "metadata": { "payment": "pay_123" } }));
+    let fulfilled = after(
+        json!({ "status": "fulfilled", "version": 3, "metadata": { "tracking": "IE123456789" } }),
+    );
+    let cancelled = after(
+        json!({ "status": "cancelled", "cancelled_by": "shop", "cancel_reason": "Ordered by mistake" }),
+    );
+    let extended = after(json!({ "expires_at": "2040-01-01T12:00:00Z" }));
+
+    let lines = json!([{ "sku": "mug", "quantity": 2 }]);
+    let from_page = json!({ "customer": customer, "lines": lines, "shipping_address": address, "expected_total": 2500 });
+    let from_backend = json!({
+        "customer": customer, "lines": lines, "charges": [{ "label": "Shipping", "amount": 490 }], "metadata": { "cart": "c_981" },
+    });
+    let routes = vec![
+        Route::new("POST /v1/orders", PlaceOrders, place)
+            .named("placeOrder", "Place an order")
+            .details("Reserves the stock at the catalogue's prices, and publishes `order.created`.")
             .key_required()
-            .takes::<NewOrder>()
-            .gives::<PlacedOrder>(&[201])
-            .refuses(&[
-                UnknownProduct,
-                OutOfStock,
-                PriceChanged,
-                MixedCurrencies,
-                TotalOutOfRange,
-                RateLimited,
-            ]),
-        Route::new("GET /v1/orders", "List orders, newest first", list)
-            .roles(&[Backend, Operator])
+            .takes_any_of::<NewOrder>([("From a web page", from_page), ("From a backend, with shipping", from_backend)])
+            .statuses(&[201])
+            .gives(with(order.clone(), json!({ "token": "obx_order_01a33f6e2c407b1a9d553f0c8e7a41b2_example" })))
+            .refuses(&[UnknownProduct, OutOfStock, PriceChanged, MixedCurrencies, TotalOutOfRange, RateLimited]),
+        Route::new("GET /v1/orders", ReadOrders, list)
+            .named("listOrders", "List orders, newest first")
             .query::<OrderFilter>()
-            .lists::<Order>(),
-        Route::new("GET /v1/orders/{id}", "Get an order", get)
-            .roles(&[Backend, Operator])
+            .lists(order.clone()),
+        Route::new("GET /v1/orders/{id}", ReadOrders, get)
+            .named("getOrder", "Get an order")
             .or_order_token()
-            .gives::<Order>(&[200]),
-        Route::new("POST /v1/orders/{id}/confirm", "Confirm a paid order", confirm)
-            .roles(&[Backend])
-            .takes::<Confirm>()
-            .gives::<Order>(&[200])
+            .gives(order.clone()),
+        Route::new("POST /v1/orders/{id}/confirm", MoveOrders, |call| take_step(call, Step::Confirm))
+            .named("confirmOrder", "Confirm a paid order")
+            .details("Ends the expiry, and publishes `order.confirmed`. A repeat changes nothing. After `order_expired`, refund the payment.")
+            .takes::<Confirm>(json!({ "expected_total": 2500, "metadata": { "payment": "pay_123" } }))
+            .gives(confirmed.clone())
             .refuses(&[TotalMismatch, OrderExpired, InvalidTransition]),
-        Route::new("POST /v1/orders/{id}/fulfill", "Fulfill a confirmed order", fulfill)
-            .roles(&[Backend])
-            .takes::<Fulfill>()
-            .gives::<Order>(&[200])
+        Route::new("POST /v1/orders/{id}/fulfill", MoveOrders, |call| take_step(call, Step::Fulfill))
+            .named("fulfillOrder", "Fulfill a confirmed order")
+            .details("Takes the units out of stock, and publishes `order.fulfilled`. A repeat changes nothing.")
+            .takes::<Fulfill>(json!({ "metadata": { "tracking": "IE123456789" } }))
+            .gives(fulfilled.clone())
             .refuses(&[OrderExpired, InvalidTransition]),
-        Route::new("POST /v1/orders/{id}/cancel", "Cancel an order and release its stock", cancel)
-            .roles(&[Backend])
+        Route::new("POST /v1/orders/{id}/cancel", MoveOrders, cancel)
+            .named("cancelOrder", "Cancel an order and release its stock")
+            .details("Publishes `order.cancelled`. A key cancels until the order is fulfilled, and its token only while it is reserved.")
             .or_order_token()
-            .takes::<Cancel>()
-            .gives::<Order>(&[200])
+            .takes::<Cancel>(json!({ "reason": "Ordered by mistake" }))
+            .gives(cancelled.clone())
             .refuses(&[InvalidTransition]),
-        Route::new("POST /v1/orders/{id}/extend", "Extend a reservation", extend)
-            .roles(&[Backend])
-            .takes::<Extend>()
-            .gives::<Order>(&[200])
+        Route::new("POST /v1/orders/{id}/extend", MoveOrders, extend)
+            .named("extendOrder", "Extend a reservation")
+            .details("Publishes `order.extended` if the expiry changes.")
+            .takes::<Extend>(json!({ "expires_at": "2040-01-01T12:00:00Z" }))
+            .gives(extended.clone())
             .refuses(&[OrderExpired, InvalidTransition]),
-    ]
+    ];
+    let event =
+        |name, id, summary, order| EventDescription::of::<Order>(name, id, summary, ID, order);
+    Topic {
+        name: "orders",
+        about: "Reserved, then confirmed, then fulfilled; or cancelled before that.",
+        parameter: Some(Parameter {
+            about: "The order's id.",
+            schema: json_schema!({ "type": "string", "format": "uuid" }),
+            example: ID,
+        }),
+        routes,
+        events: vec![
+            event("order.created", "OrderCreated", "An order was placed", order),
+            event("order.confirmed", "OrderConfirmed", "An order was paid", confirmed),
+            event("order.fulfilled", "OrderFulfilled", "An order was shipped", fulfilled),
+            event(
+                "order.cancelled",
+                "OrderCancelled",
+                "An order was cancelled, or its reservation expired",
+                cancelled,
+            ),
+            event("order.extended", "OrderExtended", "A reservation got a new expiry", extended),
+        ],
+    }
 }
 
-async fn place(call: Call) -> Result<Answer> {
+async fn place(call: Call) -> Result<Json<PlacedOrder>> {
     let (state, settings) = (&call.state, &call.state.process.settings);
     let Keyed { key, request } = call.read()?;
     let rules = StorefrontRules {
@@ -75,58 +130,51 @@ async fn place(call: Call) -> Result<Answer> {
         // The limit is on new orders. A client that lost its answer must still be able to get it.
         let refusal =
             RateLimited.because("Wait for as long as Retry-After says, then send it again.");
-        return state
-            .waiting_room
-            .until_answered(async || match idempotency::stored(&state.db, key).await? {
-                Outcome::RowBusy => Ok(Outcome::Answered(Answer {
-                    retry_after: Some(wait),
-                    ..refusal.clone().into()
-                })),
-                known => Ok(known),
-            })
-            .await;
+        let refusal = Problem { retry_after: Some(wait), ..refusal };
+        let stored = async || idempotency::stored_or(&state.db, key, refusal.clone()).await;
+        return Ok(state.waiting_room.until_free(stored).await?.into());
     }
 
     let answer =
-        state.checkouts.submit(&state.waiting_room, Keyed { key, request: checkout }).await?;
-    if !answer.replayed {
-        counter!("outboxd_orders_total", "outcome" => if answer.status == 201 { "placed" } else { "refused" }).increment(1);
+        state.checkouts.submit(&state.waiting_room, Keyed { key, request: checkout }).await;
+    let count = |outcome| counter!("outboxd_orders_total", "outcome" => outcome).increment(1);
+    match &answer {
+        Ok(Answer::Done { .. }) => count("placed"),
+        Err(Error::Refused(problem)) if problem.code != Overloaded => count("refused"),
+        _ => {}
     }
-    Ok(answer)
+    Ok(answer?.into())
 }
 
-async fn list(call: Call) -> Result<Answer> {
+async fn list(call: Call) -> Result<Json<Page<Order>>> {
     let (filter, page) = call.list_query()?;
-    Ok(Answer::new(200, &orders::list(&call.state.db, &filter, &page).await?))
+    Ok(orders::list(&call.state.db, &filter, &page).await?.into())
 }
 
-async fn get(call: Call) -> Result<Answer> {
-    Ok(Answer::new(200, &orders::get(&call.state.db, call.id("order")?).await?))
+async fn get(call: Call) -> Result<Json<Order>> {
+    Ok(orders::get(&call.state.db, call.id("order")?).await?.into())
 }
 
-async fn confirm(call: Call) -> Result<Answer> {
-    take_step(&call, Step::Confirm).await
-}
-
-async fn fulfill(call: Call) -> Result<Answer> {
-    take_step(&call, Step::Fulfill).await
-}
-
-async fn cancel(call: Call) -> Result<Answer> {
+async fn cancel(call: Call) -> Result<Json<Order>> {
     let by = if call.caller.is_public() { CancelledBy::Customer } else { CancelledBy::Shop };
-    take_step(&call, |cancel| Step::Cancel(cancel, by)).await
+    take_step(call, |cancel| Step::Cancel(cancel, by)).await
 }
 
-async fn extend(call: Call) -> Result<Answer> {
-    take_step(&call, |extend| Step::Extend(extend, call.state.process.settings.reservation_ttl))
-        .await
+async fn extend(call: Call) -> Result<Json<Order>> {
+    let usual = call.state.process.settings.reservation_ttl;
+    take_step(call, |extend| Step::Extend(extend, usual)).await
 }
 
 async fn take_step<Body: DeserializeOwned>(
-    call: &Call,
+    call: Call,
     step: impl FnOnce(Body) -> Step,
-) -> Result<Answer> {
+) -> Result<Json<Order>> {
     let Keyed { key, request } = call.read()?;
     let request = Transition { order: call.id("order")?, step: step(request) };
-    call.state.transitions.submit(&call.state.waiting_room, Keyed { key, request }).await
+    Ok(call
+        .state
+        .transitions
+        .submit(&call.state.waiting_room, Keyed { key, request })
+        .await?
+        .into())
 }

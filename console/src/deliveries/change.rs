@@ -2,8 +2,9 @@
 
 use askama::Template;
 use chrono::{SubsecRound, Utc};
+use outboxd_outbox::DeliveryId;
+use outboxd_outbox::deliveries::{self, Action, DeliveryFilter};
 use outboxd_shared::input::PastMoment;
-use outboxd_shared::outbox::deliveries::{self, Action, DeliveryFilter, DeliveryId};
 use serde_json::json;
 
 use crate::destinations::Names;
@@ -55,7 +56,7 @@ pub async fn ask(visit: &Visit) -> Result {
     let filter = json!(filter);
     let given = filter.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
     let filter = Pairs(given.map(|(name, value)| (name.clone(), plain(value))).collect());
-    visit.show(&Ask { visit, action, count, filter, names: Names::load(&visit.db).await? })
+    visit.show(&Ask { visit, action, count, filter, names: Names::load(visit).await? })
 }
 
 pub async fn change_all(visit: &Visit) -> Result {
@@ -63,7 +64,7 @@ pub async fn change_all(visit: &Visit) -> Result {
     let filter: DeliveryFilter = visit.form.without("csrf").without("nonce").read()?;
     let change =
         async || deliveries::change_matching(&visit.db, &actor, action, &filter, drop).await;
-    let count = visit.around(change).await?.as_i64().unwrap_or_default();
+    let count = visit.around(change).await?;
     let notice = format!("{} {}.", past_tense(action), count.counted("delivery", "deliveries"));
     match filter.destination {
         Some(id) => visit.done(&format!("/console/destinations/{id}"), &notice),

@@ -3,15 +3,16 @@
 mod change;
 
 use askama::Template;
-use outboxd_shared::outbox::deliveries::{self, Action, Delivery, DeliveryDetail, DeliveryState};
-use outboxd_shared::outbox::stats::{self, DestinationStats};
+use outboxd_outbox::deliveries::{self, Action, Delivery, DeliveryDetail, DeliveryState};
+use outboxd_outbox::stats::{self, DestinationStats};
 use outboxd_shared::page::Page;
+use outboxd_shared::{Error, Problem};
 
 pub use change::{ask, change, change_all};
 
 use crate::destinations::Names;
 use crate::format::{Number, Time};
-use crate::web::{Refusal, Result, Visit};
+use crate::web::{Result, Visit};
 
 #[derive(Template)]
 #[template(path = "deliveries/list.html")]
@@ -19,7 +20,7 @@ struct List<'a> {
     visit: &'a Visit,
     names: Names,
     state: Option<DeliveryState>,
-    found: Result<Page<Delivery>>,
+    found: Result<Page<Delivery>, Problem>,
 }
 
 #[derive(Template)]
@@ -62,9 +63,9 @@ pub async fn list(visit: &Visit) -> Result {
     let found = async { deliveries::list(&visit.db, &visit.filter().read()?, &visit.page()).await };
     let page = List {
         visit,
-        names: Names::load(&visit.db).await?,
+        names: Names::load(visit).await?,
         state: visit.query.get("state").parse().ok(),
-        found: found.await.map_err(Refusal::from),
+        found: found.await.map_err(Error::report),
     };
     visit.show_form(&page, page.found.as_ref().err())
 }
@@ -77,7 +78,7 @@ pub async fn show(visit: &Visit) -> Result {
         page.ahead = Some(deliveries::get(&visit.db, id).await?.delivery);
     }
     if delivery.finished_at.is_none() {
-        let mut all = stats::stats(&visit.db).await?.destinations.into_iter();
+        let mut all = stats::stats(&visit.db, visit.kinds()).await?.destinations.into_iter();
         page.stopped = all.find(|one| one.id == delivery.destination_id && one.reason.is_some());
     }
     visit.show(&page)

@@ -1,15 +1,14 @@
 //! What only an admin does to a destination.
 
 use askama::Template;
-use outboxd_shared::destinations::{self, Kind, Options};
-use outboxd_shared::input;
+use outboxd_outbox::destinations::form::{Field, Section, Shape};
+use outboxd_outbox::destinations::{self, Destination, Options, Profile};
+use outboxd_shared::{Error, Problem};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::fields::{self, Field, Section, Shape};
-use super::{id_of, page_of};
-use crate::format::plain;
-use crate::web::{Pairs, Refusal, Result, Visit};
+use super::{fields, id_of, page_of};
+use crate::web::{Pairs, Result, Visit};
 
 #[derive(Template)]
 #[template(path = "destinations/form.html")]
@@ -17,17 +16,17 @@ struct Form<'a> {
     visit: &'a Visit,
     /// The id and name of what is being edited.
     existing: Option<(Uuid, String)>,
-    kind: Kind,
+    kind: &'static Profile,
     values: Pairs,
-    refusal: Option<Refusal>,
+    refusal: Option<Problem>,
 }
 
 #[derive(Template)]
 #[template(path = "destinations/secret.html")]
 struct Secret<'a> {
     visit: &'a Visit,
-    id: String,
-    name: String,
+    id: Uuid,
+    name: &'a str,
     secret: &'a str,
     rotated: bool,
 }
@@ -39,7 +38,7 @@ impl Form<'_> {
 
     fn complaint(&self, field: &Field) -> Option<&str> {
         let refusal = self.refusal.as_ref()?;
-        field.covers(refusal.field.as_ref()?).then_some(&*refusal.detail)
+        fields::covers(field, refusal.field.as_ref()?).then_some(&*refusal.detail)
     }
 
     fn show(&self) -> Result {
@@ -47,24 +46,26 @@ impl Form<'_> {
     }
 
     /// Gives the form back as it was typed.
-    fn refused(self, refusal: Refusal) -> Result {
-        Self { values: self.visit.form.clone(), refusal: Some(refusal), ..self }.show()
+    fn refused(self, error: Error) -> Result {
+        Self { values: self.visit.form.clone(), refusal: Some(error.report()), ..self }.show()
     }
 }
 
 fn new_form(visit: &Visit) -> Result<Form<'_>> {
-    let given = json!({ "name": "-", "kind": visit.query.given("kind").unwrap_or("webhook") });
-    let defaults: Options = input::from_value(given)?;
-    let values = fields::to_form(defaults.kind, &json!(defaults)).without("name");
-    Ok(Form { visit, existing: None, kind: defaults.kind, values, refusal: None })
+    let kind = visit.kinds().chosen(visit.query.given("kind"))?.profile();
+    let values = fields::to_form(kind, &json!(Options::defaults(kind))).without("max_in_flight");
+    Ok(Form { visit, existing: None, kind, values, refusal: None })
 }
 
 async fn current_form(visit: &Visit) -> Result<(Form<'_>, Value)> {
-    let destination = destinations::get(&visit.db, id_of(visit)?).await?;
+    let destination = destinations::get(&visit.db, visit.kinds(), id_of(visit)?).await?;
     let (options, current) = (&destination.definition.options, json!(destination));
-    let existing = Some((destination.id, options.name.to_string()));
-    let values = fields::to_form(options.kind, &current);
-    Ok((Form { visit, existing, kind: options.kind, values, refusal: None }, current))
+    let (existing, kind) =
+        (Some((destination.id, options.name.clone())), visit.kinds().of(&options.kind)?.profile());
+    Ok((
+        Form { visit, existing, kind, values: fields::to_form(kind, &current), refusal: None },
+        current,
+    ))
 }
 
 pub async fn blank_form(visit: &Visit) -> Result {
@@ -79,11 +80,11 @@ pub async fn create(visit: &Visit) -> Result {
     let (form, actor) = (new_form(visit)?, visit.key.actor());
     let created = visit.once(async |transaction| {
         let settings = fields::from_form(form.kind, &visit.form, &Value::Null)?;
-        destinations::create(transaction, &actor, visit.transports(), settings).await
+        destinations::create(transaction, &actor, visit.kinds(), settings).await
     });
     match created.await {
-        Ok(destination) => hand_over(visit, &destination, false),
-        Err(refusal) => form.refused(refusal),
+        Ok(destination) => show_secret(visit, &destination, false),
+        Err(error) => form.refused(error),
     }
 }
 
@@ -92,35 +93,38 @@ pub async fn update(visit: &Visit) -> Result {
     let (form, current) = current_form(visit).await?;
     let updated = visit.once(async |transaction| {
         let patch = fields::from_form(form.kind, &visit.form, &current)?;
-        destinations::update(transaction, &actor, visit.transports(), id, patch).await
+        destinations::update(transaction, &actor, visit.kinds(), id, patch).await
     });
     match updated.await {
-        Ok(saved) => visit.done(&page_of(id), &format!("Saved {}.", plain(&saved["name"]))),
-        Err(refusal) => form.refused(refusal),
+        Ok(saved) => visit.done(&page_of(id), &format!("Saved {}.", saved.definition.options.name)),
+        Err(error) => form.refused(error),
     }
 }
 
 pub async fn rotate_secret(visit: &Visit) -> Result {
     let (id, actor) = (id_of(visit)?, visit.key.actor());
-    let rotated =
-        visit.once(async |transaction| destinations::rotate_secret(transaction, &actor, id).await);
-    hand_over(visit, &rotated.await?, true)
+    let rotated = visit.once(async |transaction| {
+        destinations::rotate_secret(transaction, &actor, visit.kinds(), id).await
+    });
+    show_secret(visit, &rotated.await?, true)
 }
 
 pub async fn delete(visit: &Visit) -> Result {
     let (id, actor) = (id_of(visit)?, visit.key.actor());
     let discard = visit.form.get("discard") == "true";
     visit
-        .once(async |transaction| destinations::delete(transaction, &actor, id, discard).await)
+        .once(async |transaction| {
+            destinations::delete(transaction, &actor, visit.kinds(), id, discard).await
+        })
         .await?;
     visit.done("/console/destinations", "Deleted the destination. Its history stays.")
 }
 
 /// A secret goes in the answer to the form itself, and so in no URL and no cookie.
-fn hand_over(visit: &Visit, destination: &Value, rotated: bool) -> Result {
-    let (id, name) = (plain(&destination["id"]), plain(&destination["name"]));
-    match destination["secret"].as_str() {
+fn show_secret(visit: &Visit, destination: &Destination, rotated: bool) -> Result {
+    let (id, name) = (destination.id, &destination.definition.options.name);
+    match &destination.secret {
         Some(secret) => visit.show(&Secret { visit, id, name, secret, rotated }),
-        None => visit.done(&format!("/console/destinations/{id}"), &format!("Created {name}.")),
+        None => visit.done(&page_of(id), &format!("Created {name}.")),
     }
 }

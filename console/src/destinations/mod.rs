@@ -6,9 +6,10 @@ mod names;
 mod trial;
 
 use askama::Template;
+use outboxd_access::Right;
+use outboxd_outbox::destinations::{self, Control, Destination, Profile};
+use outboxd_outbox::stats::{self, DestinationStats};
 use outboxd_shared::Problem;
-use outboxd_shared::destinations::{self, Control, Destination};
-use outboxd_shared::outbox::stats::{self, DestinationStats};
 use outboxd_shared::page::Page;
 use serde_json::json;
 use uuid::Uuid;
@@ -17,8 +18,7 @@ pub use edit::{blank_form, create, delete, filled_form, rotate_secret, update};
 pub use names::Names;
 pub use trial::{trial, trial_form};
 
-use self::fields::Section;
-use crate::format::{Number, Rate, Time, plain};
+use crate::format::{Number, Rate, Time};
 use crate::health::{Activity, Standing, Totals, Trouble, worst_first};
 use crate::web::{PAGE_ROWS, Pairs, Result, Visit};
 
@@ -38,7 +38,7 @@ struct Show<'a> {
     totals: Totals,
     troubles: Vec<Trouble<'a>>,
     activity: Activity,
-    sections: [&'static Section; 3],
+    kind: &'static Profile,
     values: Pairs,
 }
 
@@ -51,7 +51,7 @@ fn page_of(id: Uuid) -> String {
 }
 
 pub async fn list(visit: &Visit) -> Result {
-    let mut all = stats::stats(&visit.db).await?.destinations;
+    let mut all = stats::stats(&visit.db, visit.kinds()).await?.destinations;
     let wanted = visit.query.get("name").trim().to_lowercase();
     all.retain(|one| one.name.to_lowercase().contains(&wanted));
     worst_first(&mut all);
@@ -60,20 +60,21 @@ pub async fn list(visit: &Visit) -> Result {
 
 pub async fn show(visit: &Visit) -> Result {
     let id = id_of(visit)?;
-    let all = stats::stats(&visit.db).await?.destinations;
+    let all = stats::stats(&visit.db, visit.kinds()).await?.destinations;
     let stats = all.iter().find(|one| one.id == id);
     let stats = stats.ok_or_else(|| Problem::not_found("destination; it may have been deleted"))?;
-    let destination = &destinations::get(&visit.db, id).await?;
+    let destination = &destinations::get(&visit.db, visit.kinds(), id).await?;
+    let kind = visit.kinds().of(&stats.kind)?.profile();
     let troubled = Some(stats).filter(|stats| stats.is_troubled());
     visit.show(&Show {
         visit,
         destination,
         stats,
         totals: Totals::of(std::slice::from_ref(stats)),
-        troubles: Trouble::of_each(&visit.db, troubled.as_slice(), usize::MAX).await?,
+        troubles: Trouble::of_each(visit, troubled.as_slice(), usize::MAX).await?,
         activity: Activity::load(visit, Some(id)).await?,
-        sections: fields::sections(stats.kind),
-        values: fields::to_form(stats.kind, &json!(destination)),
+        kind,
+        values: fields::to_form(kind, &json!(destination)),
     })
 }
 
@@ -81,9 +82,11 @@ pub async fn control(visit: &Visit) -> Result {
     let (id, control) = (id_of(visit)?, visit.parameter("control", "page")?);
     let actor = visit.key.actor();
     let changed = visit
-        .once(async |transaction| destinations::control(transaction, &actor, id, control).await)
+        .once(async |transaction| {
+            destinations::control(transaction, &actor, visit.kinds(), id, control).await
+        })
         .await?;
-    let name = plain(&changed["name"]);
+    let name = changed.definition.options.name;
     let notice = match control {
         Control::Pause => format!("Paused {name}. It keeps collecting events."),
         Control::Resume => format!("Resumed {name}."),

@@ -1,16 +1,18 @@
+use outboxd_outbox::destinations;
 use outboxd_shared::page::PageRequest;
-use outboxd_shared::{Db, destinations};
 
-use crate::web::Result;
+use crate::web::{Result, Visit};
 
 /// The ids and names of the destinations, in order of name.
 pub struct Names(pub Vec<(String, String)>);
 
 impl Names {
-    pub async fn load(db: &Db) -> Result<Self> {
+    pub async fn load(visit: &Visit) -> Result<Self> {
         let (mut names, mut cursor) = (Vec::new(), None);
         loop {
-            let page = destinations::list(db, &PageRequest::new(u16::MAX, cursor)).await?;
+            let page =
+                destinations::list(&visit.db, visit.kinds(), &PageRequest::new(u16::MAX, cursor))
+                    .await?;
             let named = page.data.iter().map(|one| (one.id, &one.definition.options.name));
             names.extend(named.map(|(id, name)| (id.to_string(), name.to_string())));
             cursor = page.next_cursor;

@@ -1,6 +1,6 @@
 //! Attempts over the time that the query's `range` names.
 
-use outboxd_shared::outbox::activity::{self, Bucket};
+use outboxd_outbox::activity::{self, Bucket};
 use uuid::Uuid;
 
 use super::chart::Chart;

@@ -5,8 +5,9 @@ mod chart;
 mod trouble;
 
 use askama::Template;
-use outboxd_shared::outbox::stats::{self, DestinationStats, Stats};
-use outboxd_shared::outbox::workers::Worker;
+use outboxd_access::Right;
+use outboxd_outbox::stats::{self, DestinationStats, Stats};
+use outboxd_outbox::workers::Worker;
 use outboxd_shared::page::Page;
 
 pub use activity::Activity;
@@ -62,14 +63,14 @@ impl Totals {
 }
 
 pub async fn overview(visit: &Visit) -> Result {
-    let Stats { mut destinations, workers } = stats::stats(&visit.db).await?;
+    let Stats { mut destinations, workers } = stats::stats(&visit.db, visit.kinds()).await?;
     worst_first(&mut destinations);
     let troubled: Vec<_> = destinations.iter().filter(|one| one.is_troubled()).collect();
     let shown = &troubled[..troubled.len().min(TROUBLES_IN_OVERVIEW)];
     visit.show(&Overview {
         visit,
         totals: Totals::of(&destinations),
-        troubles: Trouble::of_each(&visit.db, shown, 1).await?,
+        troubles: Trouble::of_each(visit, shown, 1).await?,
         troubled: troubled.len(),
         activity: Activity::load(visit, None).await?,
         worst: &destinations[..destinations.len().min(DESTINATIONS_IN_OVERVIEW)],
@@ -79,11 +80,11 @@ pub async fn overview(visit: &Visit) -> Result {
 }
 
 pub async fn failures(visit: &Visit) -> Result {
-    let Stats { mut destinations, workers } = stats::stats(&visit.db).await?;
+    let Stats { mut destinations, workers } = stats::stats(&visit.db, visit.kinds()).await?;
     worst_first(&mut destinations);
     let troubled = destinations.iter().filter(|one| one.is_troubled()).collect();
     let Page { data, next_cursor } = visit.page_of(troubled, TROUBLES_IN_A_PAGE);
-    let data = Trouble::of_each(&visit.db, &data, usize::MAX).await?;
+    let data = Trouble::of_each(visit, &data, usize::MAX).await?;
     let troubles = Page { data, next_cursor };
     visit.show(&Failures { visit, troubles, no_worker: workers.is_empty() })
 }

@@ -2,13 +2,13 @@
 
 use std::cmp::Reverse;
 
+use outboxd_outbox::deliveries::{self, DeliveryState};
+use outboxd_outbox::destinations::{Health, Profile};
+use outboxd_outbox::stats::{Cause, DestinationStats};
 use outboxd_shared::Db;
-use outboxd_shared::destinations::{Health, Kind};
-use outboxd_shared::outbox::deliveries::{self, DeliveryState};
-use outboxd_shared::outbox::stats::{Cause, DestinationStats};
 use outboxd_shared::page::PageRequest;
 
-use crate::web::{Pairs, Result};
+use crate::web::{Pairs, Result, Visit};
 
 /// Each takes a search, so only a destination's commonest causes get one.
 const CAUSES_WITH_A_SAMPLE: usize = 3;
@@ -61,7 +61,7 @@ pub struct Group<'a> {
 
 impl<'a> Trouble<'a> {
     pub async fn of_each(
-        db: &Db,
+        visit: &Visit,
         destinations: &[&'a DestinationStats],
         most_causes: usize,
     ) -> Result<Vec<Self>> {
@@ -69,10 +69,12 @@ impl<'a> Trouble<'a> {
         for &destination in destinations {
             let mut causes: Vec<_> = destination.top_errors.iter().collect();
             causes.sort_by_key(|cause| Reverse(cause.failed + cause.retrying));
+            let kind = visit.kinds().of(&destination.kind)?.profile();
             let shown = causes.iter().take(most_causes);
-            let mut groups: Vec<_> = shown.map(|cause| Group::new(destination, cause)).collect();
+            let mut groups: Vec<_> =
+                shown.map(|cause| Group::new(destination, kind, cause)).collect();
             for group in groups.iter_mut().take(CAUSES_WITH_A_SAMPLE) {
-                group.response = group.sample(db).await?;
+                group.response = group.sample(&visit.db).await?;
             }
             troubles.push(Self { destination, more: causes.len() - groups.len(), groups });
         }
@@ -81,17 +83,16 @@ impl<'a> Trouble<'a> {
 }
 
 impl<'a> Group<'a> {
-    fn new(destination: &DestinationStats, cause: &'a Cause) -> Self {
+    fn new(destination: &DestinationStats, kind: &Profile, cause: &'a Cause) -> Self {
         let filter = Pairs::default()
             .with("destination", destination.id)
             .with("last_error", &cause.error)
             .with("last_status", cause.status.map(|status| status.to_string()).unwrap_or_default());
-        let protocol = if destination.kind == Kind::Email { "SMTP" } else { "HTTP" };
         let label = match cause.status {
-            Some(status) => format!("{protocol} {status}"),
+            Some(status) => format!("{} {status}", kind.protocol),
             None => cause_label(&cause.error).to_owned(),
         };
-        Self { cause, label, advice: advice(destination.kind, cause), response: None, filter }
+        Self { cause, label, advice: advice(kind, cause), response: None, filter }
     }
 
     pub fn link(&self, path: &str, state: &str) -> String {
@@ -121,24 +122,11 @@ pub fn cause_label(error: &str) -> &str {
     }
 }
 
-fn advice(kind: Kind, cause: &Cause) -> &'static str {
-    match (kind, &*cause.error, cause.status) {
-        (_, "timeout", _) => "No answer came within the destination's timeout.",
-        (_, "template", _) => "The event does not fit the destination's template.",
-        (_, "tls", _) => "Check the certificate. A private authority goes in OUTBOXD_CA_FILE.",
-        (_, "forbidden_address", _) => "The address is not public. See OUTBOXD_ALLOW_NETWORKS.",
-        (Kind::Email, _, Some(530 | 535)) => "The login in OUTBOXD_SMTP_URL was refused.",
-        (Kind::Email, _, Some(500..)) => "The mail server refused the message.",
-        (Kind::Email, _, Some(_)) => "The mail server asked to try later.",
-        (Kind::Email, _, None) => "Check the mail server in OUTBOXD_SMTP_URL.",
-        (_, "dns" | "connect", _) => "Check the host and port of the URL.",
-        (_, _, Some(300..=399)) => "Redirects are not followed. Use the final URL.",
-        (_, _, Some(401 | 403)) => "Check the headers, and the secret that the receiver has.",
-        (_, _, Some(404 | 405)) => "The URL is probably wrong.",
-        (_, _, Some(410)) => "The receiver asked for nothing more.",
-        (_, _, Some(429)) => "The receiver wants a lower rate.",
-        (_, _, Some(500..)) => "The receiver has a fault of its own.",
-        (_, _, Some(_)) => "The receiver did not accept the request.",
-        (_, _, None) => "The receiver gave no answer.",
+fn advice(kind: &Profile, cause: &Cause) -> &'static str {
+    match &*cause.error {
+        "timeout" => "No answer came within the destination's timeout.",
+        "template" => "The event does not fit the destination's template.",
+        "tls" => "Check the certificate. A private authority goes in OUTBOXD_CA_FILE.",
+        error => (kind.advice)(error, cause.status),
     }
 }

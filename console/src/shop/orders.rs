@@ -1,12 +1,13 @@
 use askama::Template;
-use outboxd_shared::outbox::deliveries::{self, Delivery};
-use outboxd_shared::outbox::events::{self, Event};
+use outboxd_outbox::deliveries::{self, Delivery};
+use outboxd_outbox::events::{self, Event};
 use outboxd_shared::page::{Page, PageRequest};
-use outboxd_shared::shop::order::{Order, OrderStatus};
-use outboxd_shared::shop::orders;
+use outboxd_shared::{Error, Problem};
+use outboxd_shop::order::{Order, OrderStatus};
+use outboxd_shop::orders;
 
 use crate::format::{Number, Time, indented};
-use crate::web::{Pairs, Refusal, Result, Visit};
+use crate::web::{Pairs, Result, Visit};
 
 const TIMELINE_EVENTS: u16 = 100;
 const TIMELINE_DELIVERIES: u16 = 200;
@@ -15,7 +16,7 @@ const TIMELINE_DELIVERIES: u16 = 200;
 #[template(path = "shop/orders.html")]
 struct List<'a> {
     visit: &'a Visit,
-    found: Result<Page<Order>>,
+    found: Result<Page<Order>, Problem>,
 }
 
 #[derive(Template)]
@@ -47,7 +48,7 @@ impl Show<'_> {
 
 pub async fn list(visit: &Visit) -> Result {
     let found = async { orders::list(&visit.db, &visit.filter().read()?, &visit.page()).await };
-    let page = List { visit, found: found.await.map_err(Refusal::from) };
+    let page = List { visit, found: found.await.map_err(Error::report) };
     visit.show_form(&page, page.found.as_ref().err())
 }
 

@@ -1,7 +1,8 @@
 use askama::Template;
+use outboxd_access::Right;
 use outboxd_shared::input;
 use outboxd_shared::page::Page;
-use outboxd_shared::shop::products::{self, LedgerEntry, Product};
+use outboxd_shop::products::{self, LedgerEntry, Product};
 
 use crate::format::{Number, Time};
 use crate::web::{Result, Visit};

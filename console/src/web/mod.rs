@@ -1,11 +1,10 @@
 //! What all pages share: the session, the checks on a form, and the ways to answer.
 
+mod admission;
 pub mod assets;
 pub mod cookies;
-mod gate;
 mod once;
 mod pairs;
-mod refusal;
 mod visit;
 
 use actix_web::HttpResponse;
@@ -14,10 +13,11 @@ use actix_web::http::header::{ContentType, LOCATION};
 use actix_web::middleware::DefaultHeaders;
 use askama::Template;
 
-pub use gate::{action, page, refuse_other_sites};
+pub use admission::{action, page, refuse_other_sites};
 pub use pairs::Pairs;
-pub use refusal::{Refusal, Result};
 pub use visit::{PAGE_ROWS, Visit};
+
+pub type Result<T = HttpResponse, E = outboxd_shared::Error> = std::result::Result<T, E>;
 
 const HOME: &str = "/console";
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \

@@ -3,11 +3,11 @@
 
 use std::time::Duration;
 
-use outboxd_shared::idempotency::{self, Answer, Key, KeySpace, Outcome};
-use outboxd_shared::{Code, Error};
+use outboxd_shared::idempotency::{self, Key, KeySpace};
+use outboxd_shared::{Busy, Code, Error};
 use ring::digest::{SHA256, digest};
 use serde::Serialize;
-use serde_json::Value;
+use serde::de::DeserializeOwned;
 use sqlx::PgTransaction;
 use tokio::time::{Instant, sleep};
 
@@ -17,35 +17,26 @@ const PATIENCE: Duration = Duration::from_secs(30);
 const PAUSE: Duration = Duration::from_millis(100);
 
 impl Visit {
-    /// Runs `work` in the transaction that stores its answer, and returns that as JSON.
-    pub async fn once<T: Serialize>(
+    /// Runs `work` in the transaction that stores its answer.
+    pub async fn once<T: Serialize + DeserializeOwned>(
         &self,
-        work: impl AsyncFn(&mut PgTransaction<'_>) -> outboxd_shared::Result<T>,
-    ) -> Result<Value> {
+        work: impl AsyncFn(&mut PgTransaction<'_>) -> Result<T>,
+    ) -> Result<T> {
         let key = self.form_key()?;
-        answered(async || {
-            let answer = async |transaction: &mut PgTransaction<'_>| {
-                Ok(Answer::new(200, &work(transaction).await?))
-            };
-            idempotency::once(&self.db, key, answer).await
-        })
-        .await
+        answered(async || idempotency::once(&self.db, key, &work).await).await?.into_value()
     }
 
     /// As `once`, for work that is more than one transaction.
-    pub async fn around<T: Serialize>(
+    pub async fn around<T: Serialize + DeserializeOwned>(
         &self,
-        work: impl AsyncFn() -> outboxd_shared::Result<T>,
-    ) -> Result<Value> {
+        work: impl AsyncFn() -> Result<T>,
+    ) -> Result<T> {
         let key = self.form_key()?;
-        answered(async || {
-            idempotency::around(&self.db, key, async { Ok(Answer::new(200, &work().await?)) }).await
-        })
-        .await
+        answered(async || idempotency::around(&self.db, key, work()).await).await?.into_value()
     }
 
-    /// The forms of a page share a nonce, so the target and the fields are part of the key. So is the
-    /// CSRF token, which keeps a stored secret from other sessions.
+    /// The forms of a page share a nonce, so the target and the fields are part of the key. The fields
+    /// include the session's CSRF token, so no other session can get a stored answer, which may hold a secret.
     fn form_key(&self) -> Result<Option<Key>> {
         if self.form.given("nonce").is_none() {
             return Ok(None);
@@ -56,18 +47,14 @@ impl Visit {
     }
 }
 
-async fn answered(attempt: impl AsyncFn() -> outboxd_shared::Result<Outcome>) -> Result<Value> {
+/// Waits while the same form is being carried out by another request.
+async fn answered<T>(attempt: impl AsyncFn() -> Result<T>) -> Result<T> {
     let began = Instant::now();
     while began.elapsed() < PATIENCE {
-        if let Outcome::Answered(Answer { status, body, .. }) = attempt().await? {
-            let read = match status {
-                200 => serde_json::from_slice(&body).map(Ok),
-                _ => serde_json::from_slice(&body).map(Err),
-            };
-            return read
-                .map_err(|error| Error::Inconsistent(format!("a stored answer: {error}")))?;
+        match attempt().await {
+            Err(Error::Busy(Busy::Key)) => sleep(PAUSE).await,
+            answered => return answered,
         }
-        sleep(PAUSE).await;
     }
     let detail = "This form was sent before, and is still being carried out. The audit log shows how far it is.";
     Err(Code::RequestInFlight.because(detail).into())

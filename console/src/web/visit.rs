@@ -7,15 +7,15 @@ use actix_web::web::Data;
 use askama::Template;
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD as BASE64;
-use outboxd_shared::access::keys::{ApiKey, Role};
-use outboxd_shared::destinations::Transports;
+use outboxd_access::Right;
+use outboxd_access::keys::ApiKey;
+use outboxd_outbox::destinations::Kinds;
 use outboxd_shared::page::{Page, PageRequest};
-use outboxd_shared::{Db, input};
+use outboxd_shared::{Db, Problem, input};
 use ring::hmac;
 use uuid::Uuid;
 
-use super::refusal::status_of;
-use super::{Pairs, Refusal, Result, cookies, html, redirect};
+use super::{Pairs, Result, cookies, html, redirect};
 
 pub const PAGE_ROWS: u16 = 50;
 
@@ -36,15 +36,15 @@ impl Visit {
         Self { request, db, key, session, query, form: Pairs::default(), nonce: Uuid::new_v4() }
     }
 
-    pub fn is_admin(&self) -> bool {
-        self.key.role == Role::Admin
+    pub fn may(&self, right: Right) -> bool {
+        self.key.role.may(right)
     }
 
-    pub fn transports(&self) -> &Transports {
-        self.request.app_data::<Data<Transports>>().expect("the application has transports")
+    pub fn kinds(&self) -> &Kinds {
+        self.request.app_data::<Data<Kinds>>().expect("the application has kinds")
     }
 
-    /// A parameter of the route. One that does not parse names no `what`.
+    /// A parameter of the route. One that does not parse gets 404: there is no such `what`.
     pub fn parameter<T: FromStr>(&self, name: &str, what: &str) -> Result<T> {
         Ok(input::id(self.request.match_info().query(name), what)?)
     }
@@ -101,8 +101,9 @@ impl Visit {
         self.show_form(page, None)
     }
 
-    pub fn show_form(&self, page: &impl Template, refusal: Option<&Refusal>) -> Result {
-        let mut response = html(status_of(refusal), page);
+    /// For a page that shows a refusal beside its form, and still answers with the refusal's status.
+    pub fn show_form(&self, page: &impl Template, refusal: Option<&Problem>) -> Result {
+        let mut response = html(refusal.map_or(200, |refusal| refusal.status), page);
         if self.notice().is_some() {
             cookies::set(&self.request, &mut response, cookies::NOTICE, None);
         }

@@ -1,14 +1,14 @@
 use std::fmt;
 
 use anyhow::{Context, ensure};
-use sqlx::postgres::PgConnectOptions;
+use sqlx::postgres::{PgConnectOptions, PgListener, PgPoolOptions};
 use sqlx::{ConnectOptions, PgConnection};
 
 use super::in_time;
 use crate::Result;
 
 /// Sent after connecting, because poolers refuse most start-up parameters.
-pub(crate) const SESSION_SETTINGS: &str = "
+const SESSION_SETTINGS: &str = "
     -- Whatever the server's defaults are, commits are durable and each statement sees the latest ones.
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
     SET default_transaction_isolation = 'read committed';
@@ -21,9 +21,9 @@ pub(crate) const SESSION_SETTINGS: &str = "
     SET tcp_user_timeout = '10s';
     SET tcp_keepalives_idle = '30s';
 
-    -- Plan once, and by index: a plan made while a table was empty outlives that moment.
-    -- For the same reason, a batch joins a table by `key = ANY (ARRAY[wanted])`: a plain `=` also lets the
-    -- planner walk the whole index.
+    -- Each statement is planned once. A plan that suited an empty table would then be kept for a full one,
+    -- so only index lookups are allowed. For the same reason, a batch joins a table by
+    -- `key = ANY (ARRAY[wanted])`: a plain `=` also lets the planner walk the whole index.
     SET plan_cache_mode = force_generic_plan;
     SET enable_seqscan = off;
     SET enable_bitmapscan = off;
@@ -38,7 +38,7 @@ const LONG_WORK: &str = "
 
 /// Where the database is. It displays without its password.
 #[derive(Clone)]
-pub struct Database(pub(crate) PgConnectOptions);
+pub struct Database(PgConnectOptions);
 
 impl Database {
     pub fn from_url(url: &str) -> anyhow::Result<Self> {
@@ -58,8 +58,22 @@ impl Database {
     }
 
     /// A connection whose statements may read whole tables, and take as long as they need.
-    pub(crate) async fn connect_for_long_work(&self) -> Result<PgConnection> {
+    pub async fn connect_for_long_work(&self) -> Result<PgConnection> {
         self.connect_with(&[SESSION_SETTINGS, LONG_WORK]).await
+    }
+
+    /// A connection that listens on `channel`, and can run queries too. When it is lost, it says so and
+    /// does not reconnect.
+    pub async fn listen(&self, channel: &str) -> Result<PgListener> {
+        in_time(async {
+            let pool = PgPoolOptions::new().max_connections(1).connect_lazy_with(self.0.clone());
+            let mut listener = PgListener::connect_with(&pool).await?;
+            listener.eager_reconnect(false);
+            sqlx::raw_sql(SESSION_SETTINGS).execute(&mut listener).await?;
+            listener.listen(channel).await?;
+            Ok::<_, sqlx::Error>(listener)
+        })
+        .await
     }
 
     pub(super) async fn connect_with(&self, settings: &[&'static str]) -> Result<PgConnection> {

@@ -4,7 +4,7 @@
 //! silently dead connection would hold its slot for good.
 
 mod connect;
-mod startup;
+mod suitability;
 mod writes;
 
 use std::time::Duration;
@@ -15,24 +15,23 @@ use sqlx::{Connection, PgConnection, PgTransaction};
 use tokio::time::timeout;
 
 pub use connect::Database;
-pub(crate) use connect::SESSION_SETTINGS;
-pub use writes::WRITING;
-pub(crate) use writes::{Writes, add_write};
+pub use writes::Writes;
 
 use crate::{Error, Result};
 
 /// A little over `statement_timeout`, so that a live server gives up first and says why.
 const DEADLINE: Duration = Duration::from_secs(6);
+/// A connection that has been idle for longer is pinged before it is lent.
 const TRUSTED_WHILE_IDLE: Duration = Duration::from_secs(1);
 const PING_DEADLINE: Duration = Duration::from_secs(1);
 
-pub(crate) async fn in_time<T, E: Into<Error>>(
-    step: impl Future<Output = Result<T, E>>,
-) -> Result<T> {
+/// Gives up on a step that the database has not answered by the deadline.
+pub async fn in_time<T, E: Into<Error>>(step: impl Future<Output = Result<T, E>>) -> Result<T> {
     timeout(DEADLINE, step).await.or(Err(Error::Deadline))?.map_err(Into::into)
 }
 
-/// A pool, for use on the thread that made it.
+/// A pool. Each connection is driven by the thread that opened it and ends with that thread, so use a
+/// pool on one thread only.
 #[derive(Clone)]
 pub struct Db(Pool<Database>);
 
@@ -86,8 +85,9 @@ impl Db {
         self.begun_with("BEGIN", work).await
     }
 
-    /// Lends one snapshot to `work`. Queries are planned for their arguments, so unused filters cost nothing.
-    pub(crate) async fn browse<T>(
+    /// Lends a read-only snapshot to `work`. Its queries are planned anew for their arguments, so that a
+    /// filter which is left out costs nothing.
+    pub async fn browse<T>(
         &self,
         work: impl AsyncFnOnce(&mut PgTransaction<'_>) -> Result<T>,
     ) -> Result<T> {
@@ -114,7 +114,8 @@ impl Db {
     }
 }
 
-/// Closes its connection when dropped, unless that was taken back first.
+/// Closes its connection when dropped, as when `work` is cancelled in the middle of a statement. Taking the
+/// connection out first returns it to the pool.
 struct Loan(Option<Object<Database>>);
 
 impl Drop for Loan {

@@ -1,22 +1,15 @@
 //! Several writes, sent as one statement. sqlx cannot pipeline, and a round trip costs more than a write.
 
 use std::fmt::Write;
-use std::sync::Arc;
 
 use sqlx::postgres::PgArguments;
 use sqlx::{Arguments, AssertSqlSafe, Encode, PgTransaction, Postgres, Type};
-use tokio::sync::Notify;
 
 use crate::{Error, Result};
 
-tokio::task_local! {
-    /// Notified when the task sends its writes, and so begins its longest wait for the database.
-    pub static WRITING: Arc<Notify>;
-}
-
 /// The writes run in the order in which they were added, and do not see each other's rows.
 #[derive(Default)]
-pub(crate) struct Writes {
+pub struct Writes {
     /// Each write as a common table expression, named for its table.
     expressions: String,
     arguments: PgArguments,
@@ -25,9 +18,11 @@ pub(crate) struct Writes {
 }
 
 /// Adds a statement that must write this many rows of this table, and return a row for each.
-/// Statement and arguments are those of `sqlx::query!`, which checks them when building.
+/// Statement and arguments are those of `sqlx::query!`.
+#[macro_export]
 macro_rules! add_write {
     ($writes:expr, $table:literal, $rows:expr, $sql:literal, $($argument:expr),+ $(,)?) => {
+        // The first branch never runs. It is there to be checked against the schema.
         if false {
             let _ = sqlx::query_scalar!($sql, $($argument),+);
         } else if $rows > 0 {
@@ -35,7 +30,6 @@ macro_rules! add_write {
         }
     };
 }
-pub(crate) use add_write;
 
 impl Writes {
     pub fn add(&mut self, table: &'static str, rows: usize, sql: &'static str) -> &mut Self {
@@ -52,8 +46,7 @@ impl Writes {
     }
 
     /// Fails unless each write touched the rows that it was meant to.
-    pub async fn send(self, transaction: &mut PgTransaction<'_>) -> Result<()> {
-        let _ = WRITING.try_with(|writing| writing.notify_waiters());
+    pub(crate) async fn send(self, transaction: &mut PgTransaction<'_>) -> Result<()> {
         if self.expected.is_empty() {
             return Ok(());
         }

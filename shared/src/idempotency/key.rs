@@ -5,14 +5,20 @@ use crate::{Code, Problem};
 
 const MAX_LENGTH: usize = 255;
 
-/// Keys belong to a space and not to an API key, so that they survive its rotation.
+/// The same text is a different key in each space, so the public cannot guess at a backend's keys. Keys do
+/// not belong to an API key, so a retry still works after that is replaced.
 #[derive(Clone, Copy)]
 pub enum KeySpace {
     Storefront,
     Trusted,
 }
 
-/// An `Idempotency-Key`, and the request that it came with.
+pub struct Keyed<T> {
+    pub key: Option<Key>,
+    pub request: T,
+}
+
+/// Digests of an `Idempotency-Key`, and of the request that it came with.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Key {
     pub(super) id: Uuid,

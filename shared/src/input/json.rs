@@ -3,9 +3,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
-use crate::{Code, Problem};
+use crate::{Code, Problem, scalar_schema};
 
-pub const MAX_NESTING: usize = 64;
+const MAX_NESTING: usize = 64;
 
 /// A request's body: a JSON object of bounded depth.
 pub struct Document<'a> {
@@ -95,16 +95,18 @@ fn write_canonical<'t>(text: &'t str, depth: usize, out: &mut Vec<u8>) -> Result
     Ok(rest.strip_prefix([',', ':']).unwrap_or(rest).trim_ascii_start())
 }
 
-/// Any JSON object of up to 16 KiB. Its values are kept exactly as they were sent.
-#[derive(Clone, Debug, Default, Serialize, utoipa::ToSchema)]
-#[schema(value_type = Object)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct JsonObject(BTreeMap<String, Box<RawValue>>);
+
+scalar_schema!(JsonObject, "Any JSON object of up to 16 KiB. Its values are kept exactly as they were sent.", {
+    "type": "object", "additionalProperties": true
+});
 
 impl JsonObject {
     const MAX_BYTES: usize = 16 * 1024;
 
     /// This object with the members of `other` added or replaced.
-    pub(crate) fn merged(&self, other: &Self) -> Result<Self, String> {
+    pub fn merged(&self, other: &Self) -> Result<Self, String> {
         Self::within_limit(self.0.clone().into_iter().chain(other.0.clone()).collect())
     }
 

@@ -10,8 +10,8 @@ mod time;
 use serde::de::DeserializeOwned;
 
 pub use complaint::UNKNOWN_FIELD;
-pub use json::{Document, JsonObject, MAX_NESTING};
-pub(crate) use scalars::{bounded, checked_text, keywords, label, prose};
+pub use json::{Document, JsonObject};
+pub use scalars::{label, prose};
 pub use time::{Moment, PastMoment};
 
 use crate::Problem;

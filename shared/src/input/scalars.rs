@@ -1,7 +1,29 @@
 //! Macros for checked numbers, strings and keywords. Each states its limits once, for the check and for
 //! the API description.
 
+/// Describes a type in place, wherever it is used. Its own description goes under `$comment`, since that of
+/// the field would replace it; the API description joins the two.
+#[macro_export]
+macro_rules! scalar_schema {
+    ($name:ident, $about:expr, { $($schema:tt)* }) => {
+        impl schemars::JsonSchema for $name {
+            fn inline_schema() -> bool {
+                true
+            }
+
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($name).into()
+            }
+
+            fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                schemars::json_schema!({ "$comment": $about.trim(), $($schema)* })
+            }
+        }
+    };
+}
+
 /// A whole number within a range.
+#[macro_export]
 macro_rules! bounded {
     ($($(#[doc = $doc:literal])* $name:ident: $range:expr),* $(,)?) => {$(
         $(#[doc = $doc])*
@@ -28,24 +50,17 @@ macro_rules! bounded {
             }
         }
 
-        impl utoipa::ToSchema for $name {}
-        impl utoipa::PartialSchema for $name {
-            fn schema() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
-                utoipa::openapi::ObjectBuilder::new()
-                    .schema_type(utoipa::openapi::Type::Integer)
-                    .format(Some(utoipa::openapi::SchemaFormat::KnownFormat(utoipa::openapi::KnownFormat::Int64)))
-                    .description(Some(concat!($($doc),*).trim()))
-                    .minimum(Some(*Self::RANGE.start()))
-                    .maximum(Some(*Self::RANGE.end()))
-                    .into()
-            }
-        }
+        $crate::scalar_schema!($name, concat!($($doc),*), {
+            "type": "integer", "format": "int64", "minimum": *Self::RANGE.start(), "maximum": *Self::RANGE.end()
+        });
     )*};
 }
 
-/// A string that `check` has tidied and accepted, of at most so many characters.
+/// A string that `check` has tidied and accepted, of at most so many characters. Rules in braces go into
+/// its JSON Schema.
+#[macro_export]
 macro_rules! checked_text {
-    ($($(#[doc = $doc:literal])* $name:ident: $most:literal, $check:expr),* $(,)?) => {$(
+    ($($(#[doc = $doc:literal])* $name:ident: $most:literal $({ $($rule:tt)* })?, $check:expr),* $(,)?) => {$(
         $(#[doc = $doc])*
         #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
         #[serde(try_from = "String")]
@@ -74,6 +89,12 @@ macro_rules! checked_text {
             }
         }
 
+        impl From<$name> for String {
+            fn from(text: $name) -> Self {
+                text.0
+            }
+        }
+
         impl std::ops::Deref for $name {
             type Target = str;
 
@@ -88,30 +109,23 @@ macro_rules! checked_text {
             }
         }
 
-        impl utoipa::ToSchema for $name {}
-        impl utoipa::PartialSchema for $name {
-            fn schema() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
-                utoipa::openapi::ObjectBuilder::new()
-                    .schema_type(utoipa::openapi::Type::String)
-                    .description(Some(concat!($($doc),*).trim()))
-                    .min_length("".parse::<Self>().is_err().then_some(1))
-                    .max_length(Some($most))
-                    .into()
-            }
-        }
+        $crate::scalar_schema!($name, concat!($($doc),*), {
+            "type": "string", "minLength": u8::from("".parse::<Self>().is_err()), "maxLength": $most, $($($rule)*)?
+        });
     )*};
 }
 
-/// An enum that is written as one word, and read in any letter case. The word is a `tt` because utoipa
-/// silently passes over a `literal`.
+/// An enum that is written as one word, and read in any letter case.
+#[macro_export]
 macro_rules! keywords {
-    ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $word:tt),* $(,)? }) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, utoipa::ToSchema)]
+    ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $word:literal),* $(,)? }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
         $(#[$meta])*
         pub enum $name { $($(#[$variant_meta])* #[serde(rename = $word)] $variant),* }
 
         impl $name {
             pub const ALL: &[Self] = &[$(Self::$variant),*];
+            pub const WORDS: &[&str] = &[$($word),*];
 
             pub fn as_str(self) -> &'static str {
                 match self { $(Self::$variant => $word),* }
@@ -123,7 +137,7 @@ macro_rules! keywords {
 
             fn from_str(text: &str) -> Result<Self, String> {
                 let found = Self::ALL.iter().find(|word| word.as_str().eq_ignore_ascii_case(text.trim()));
-                found.copied().ok_or_else(|| format!("must be one of {}", [$($word),*].join(", ")))
+                found.copied().ok_or_else(|| format!("must be one of {}", Self::WORDS.join(", ")))
             }
         }
 
@@ -141,15 +155,13 @@ macro_rules! keywords {
     };
 }
 
-pub(crate) use {bounded, checked_text, keywords};
-
 /// Any text, less the space around it.
-pub(crate) fn prose(text: &str) -> Result<String, String> {
+pub fn prose(text: &str) -> Result<String, String> {
     Ok(text.trim().to_owned())
 }
 
 /// One line that is not blank.
-pub(crate) fn label(text: &str) -> Result<String, String> {
+pub fn label(text: &str) -> Result<String, String> {
     match text.trim() {
         "" => Err("must not be empty".into()),
         text if text.contains(char::is_control) => {

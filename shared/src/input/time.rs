@@ -2,19 +2,24 @@ use std::str::FromStr;
 
 use chrono::{DateTime, Datelike, NaiveDate, NaiveTime, SubsecRound, Utc};
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
-/// A time with its zone, such as `2027-01-02T15:04:05Z`.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
+use crate::scalar_schema;
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(try_from = "String")]
-#[schema(value_type = String, format = DateTime)]
 pub struct Moment(pub DateTime<Utc>);
 
-/// A time with its zone, a date (midnight UTC) or an age such as `2h`.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
+scalar_schema!(Moment, "A time with its zone, such as `2027-01-02T15:04:05Z`.", {
+    "type": "string", "format": "date-time"
+});
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(try_from = "String")]
-#[schema(value_type = String)]
 pub struct PastMoment(pub DateTime<Utc>);
+
+scalar_schema!(PastMoment, "A time with its zone, a date (midnight UTC) or an age such as `2h`.", {
+    "type": "string"
+});
 
 fn with_zone(text: &str) -> Option<DateTime<Utc>> {
     let without_seconds = || {

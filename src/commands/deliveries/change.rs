@@ -2,7 +2,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
-use outboxd_shared::outbox::deliveries::{self, Action, DeliveryFilter, DeliveryId};
+use outboxd_outbox::DeliveryId;
+use outboxd_outbox::deliveries::{self, Action, DeliveryFilter};
 use outboxd_shared::{Db, Error};
 use serde_json::json;
 

@@ -1,7 +1,8 @@
+use outboxd_outbox::deliveries::{DeliveryFilter, DeliveryState, ErrorClass, Status};
+use outboxd_outbox::destinations;
+use outboxd_outbox::events::{EventKey, EventType};
 use outboxd_shared::input::{self, PastMoment};
-use outboxd_shared::outbox::deliveries::{DeliveryFilter, DeliveryState, ErrorClass, Status};
-use outboxd_shared::outbox::events::{EventKey, EventType};
-use outboxd_shared::{Db, Problem, destinations};
+use outboxd_shared::{Db, Problem};
 use uuid::Uuid;
 
 // An empty value is refused and never left out, so that an unset shell variable cannot widen a discard.

@@ -6,8 +6,9 @@ use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use indicatif::ProgressBar;
+use outboxd_outbox::DeliveryId;
+use outboxd_outbox::deliveries::{self, Action};
 use outboxd_shared::Db;
-use outboxd_shared::outbox::deliveries::{self, Action, DeliveryId};
 use outboxd_shared::page::PageRequest;
 
 use self::filter::Filter;

@@ -1,4 +1,4 @@
-use outboxd_shared::outbox::deliveries::{Delivery, DeliveryDetail};
+use outboxd_outbox::deliveries::{Delivery, DeliveryDetail};
 
 use crate::terminal::{self, or_dash, time};
 

@@ -3,10 +3,12 @@ mod view;
 
 use std::process::ExitCode;
 
+use outboxd_outbox::destinations::{self, Control, Kinds, Trial, id_of};
+use outboxd_outbox::events::EventType;
+use outboxd_outbox::stats::stats;
+use outboxd_senders::{SendingFlags, for_reading, for_sending};
 use outboxd_shared::Db;
-use outboxd_shared::destinations::{self, Control, TransportSettings, Transports, Trial, id_of};
-use outboxd_shared::outbox::events::EventType;
-use outboxd_shared::outbox::stats::stats;
+use outboxd_shop::SAMPLE_ORDER;
 use serde_json::value::RawValue;
 
 use self::fields::Fields;
@@ -29,7 +31,7 @@ pub enum Command {
         #[command(flatten)]
         fields: Fields,
         #[command(flatten)]
-        transports: TransportSettings,
+        sending: SendingFlags,
     },
     /// Change the given fields. A new URL or header makes waiting retries due
     Update {
@@ -38,7 +40,7 @@ pub enum Command {
         #[command(flatten)]
         fields: Fields,
         #[command(flatten)]
-        transports: TransportSettings,
+        sending: SendingFlags,
     },
     /// Delete a destination, keeping its history
     Delete(Delete),
@@ -88,45 +90,46 @@ pub struct Test {
     #[arg(long, value_name = "JSON", value_parser = |text: &str| RawValue::from_string(text.into()))]
     data: Option<Box<RawValue>>,
     #[command(flatten)]
-    transports: TransportSettings,
+    sending: SendingFlags,
 }
 
 pub async fn run(connection: &Connection, command: Command) -> anyhow::Result<ExitCode> {
-    let (db, actor) = (&connection.db().await?, &actor());
+    let (db, actor, kinds) = (&connection.db().await?, &actor(), &for_reading());
+    let detail = |destination: &_| view::detail(kinds, destination);
     match command {
         Command::List(listing) => listing.print(
-            &destinations::list(db, &listing.page()).await?,
+            &destinations::list(db, kinds, &listing.page()).await?,
             view::HEADER,
-            view::row,
+            |destination| view::row(kinds, destination),
         )?,
         Command::Show(Target { destination, format }) => {
             let id = id_of(db, &destination).await?;
-            format.print(&destinations::get(db, id).await?, view::detail)?
+            format.print(&destinations::get(db, kinds, id).await?, detail)?
         }
-        Command::Create { format, fields, transports } => {
-            let (fields, transports) = (fields.read()?, Transports::new(&transports)?);
+        Command::Create { format, fields, sending } => {
+            let (fields, kinds) = (fields.read()?, for_sending(&sending)?);
             let created = db.transaction(async |transaction| {
-                destinations::create(transaction, actor, &transports, fields).await
+                destinations::create(transaction, actor, &kinds, fields).await
             });
-            format.print(&created.await?, view::detail)?
+            format.print(&created.await?, detail)?
         }
-        Command::Update { target, fields, transports } => {
+        Command::Update { target, fields, sending } => {
             let id = id_of(db, &target.destination).await?;
-            let (patch, transports) = (fields.read()?, Transports::new(&transports)?);
+            let (patch, kinds) = (fields.read()?, for_sending(&sending)?);
             let updated = db.transaction(async |transaction| {
-                destinations::update(transaction, actor, &transports, id, patch).await
+                destinations::update(transaction, actor, &kinds, id, patch).await
             });
-            target.format.print(&updated.await?, view::detail)?
+            target.format.print(&updated.await?, detail)?
         }
-        Command::Delete(args) => delete(db, args).await?,
-        Command::Pause(target) => control(db, target, Control::Pause).await?,
-        Command::Resume(target) => control(db, target, Control::Resume).await?,
-        Command::RetryNow(target) => control(db, target, Control::RetryNow).await?,
+        Command::Delete(args) => delete(db, kinds, args).await?,
+        Command::Pause(target) => control(db, kinds, target, Control::Pause).await?,
+        Command::Resume(target) => control(db, kinds, target, Control::Resume).await?,
+        Command::RetryNow(target) => control(db, kinds, target, Control::RetryNow).await?,
         Command::Test(args) => return test(db, args).await,
         Command::RotateSecret(Target { destination, format }) => {
             let id = id_of(db, &destination).await?;
             let rotated = db.transaction(async |transaction| {
-                destinations::rotate_secret(transaction, actor, id).await
+                destinations::rotate_secret(transaction, actor, kinds, id).await
             });
             format.print(&rotated.await?, |rotated| {
                 format!(
@@ -139,10 +142,10 @@ pub async fn run(connection: &Connection, command: Command) -> anyhow::Result<Ex
     Ok(ExitCode::SUCCESS)
 }
 
-async fn control(db: &Db, target: Target, control: Control) -> anyhow::Result<()> {
+async fn control(db: &Db, kinds: &Kinds, target: Target, control: Control) -> anyhow::Result<()> {
     let id = id_of(db, &target.destination).await?;
     let changed = db.transaction(async |transaction| {
-        destinations::control(transaction, &actor(), id, control).await
+        destinations::control(transaction, &actor(), kinds, id, control).await
     });
     target.format.print(&changed.await?, |destination| {
         let outcome = match control {
@@ -155,28 +158,29 @@ async fn control(db: &Db, target: Target, control: Control) -> anyhow::Result<()
     })
 }
 
-async fn delete(db: &Db, args: Delete) -> anyhow::Result<()> {
+async fn delete(db: &Db, kinds: &Kinds, args: Delete) -> anyhow::Result<()> {
     let id = id_of(db, &args.destination).await?;
     if args.discard
         && !args.yes
-        && let Some(it) = stats(db).await?.destinations.iter().find(|it| it.id == id)
+        && let Some(it) = stats(db, kinds).await?.destinations.iter().find(|it| it.id == id)
     {
         let about = if it.backlog_is_estimate { "about " } else { "" };
         let unfinished = counted(it.backlog + it.failed, "unfinished ");
         terminal::confirm(&format!("Delete {} and discard {about}{unfinished}?", it.name))?;
     }
     db.transaction(async |transaction| {
-        destinations::delete(transaction, &actor(), id, args.discard).await
+        destinations::delete(transaction, &actor(), kinds, id, args.discard).await
     })
     .await?;
     terminal::print(terminal::plain(&format!("Deleted {}.", args.destination)))
 }
 
 async fn test(db: &Db, args: Test) -> anyhow::Result<ExitCode> {
-    let Test { target, dry_run, event_type, data, transports } = args;
-    let (id, transports) = (id_of(db, &target.destination).await?, Transports::new(&transports)?);
+    let Test { target, dry_run, event_type, data, sending } = args;
+    let (id, kinds) = (id_of(db, &target.destination).await?, for_sending(&sending)?);
     let result =
-        destinations::trial(db, &transports, id, &Trial { dry_run, event_type, data }).await?;
+        destinations::trial(db, &kinds, id, &Trial { dry_run, event_type, data }, SAMPLE_ORDER)
+            .await?;
     target.format.print(&result, view::trial)?;
     Ok(if result.success { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

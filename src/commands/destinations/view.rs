@@ -1,32 +1,35 @@
-use outboxd_shared::destinations::{Destination, TrialResult};
+use outboxd_outbox::destinations::{Definition, Destination, Kinds, TrialResult};
 use serde_json::{Value, json};
 
 use crate::terminal::{self, or_dash};
 
 pub const HEADER: [&str; 5] = ["NAME", "KIND", "HEALTH", "EVENTS", "TO"];
 
-pub fn row(destination: &Destination) -> [String; 5] {
-    let (options, channel) =
-        (&destination.definition.options, json!(destination.definition.channel));
-    let events: Vec<&str> = options.event_types.iter().map(|pattern| &**pattern).collect();
+/// The name of the setting that says where its messages go.
+fn address(kinds: &Kinds, destination: &Destination) -> &'static str {
+    kinds.of(&destination.definition.options.kind).map_or("", |kind| kind.profile().address)
+}
+
+pub fn row(kinds: &Kinds, destination: &Destination) -> [String; 5] {
+    let Definition { options, settings } = &destination.definition;
     [
         options.name.to_string(),
         options.kind.to_string(),
         destination.health.to_string(),
-        if events.is_empty() { "*".into() } else { events.join(",") },
-        or_dash(channel["url"].as_str().or(channel["to"].as_str())),
+        if options.event_types.is_empty() { "*".into() } else { options.event_types.join(",") },
+        or_dash(settings.text(address(kinds, destination))),
     ]
 }
 
 /// Under the names that `--file` takes.
-pub fn detail(destination: &Destination) -> String {
-    const FIRST: [&str; 6] = ["name", "id", "kind", "health", "url", "event_types"];
+pub fn detail(kinds: &Kinds, destination: &Destination) -> String {
+    let first = ["name", "id", "kind", "health", address(kinds, destination), "event_types"];
     let mut rows = members(&json!(destination.definition), "");
     rows.push(["id".into(), destination.id.to_string()]);
     rows.push(["health".into(), destination.health.to_string()]);
     rows.push(["updated_at".into(), terminal::time(destination.updated_at)]);
     rows.sort_by_key(|[name, _]| {
-        FIRST.iter().position(|first| first == name).unwrap_or(FIRST.len())
+        first.iter().position(|first| first == name).unwrap_or(first.len())
     });
     terminal::columns(rows) + &secret(destination)
 }
@@ -40,7 +43,7 @@ pub fn trial(result: &TrialResult) -> String {
     let sample = result.rendered.iter().flat_map(|rendered| members(rendered, ""));
     let outcome = [
         ("status", result.status.map(|status| status.to_string())),
-        ("error", result.error.map(String::from)),
+        ("error", result.error.clone()),
         ("response", result.response.clone()),
         ("took", result.duration_ms.map(|duration| format!("{duration} ms"))),
     ];

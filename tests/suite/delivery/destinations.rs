@@ -164,3 +164,22 @@ async fn deleting_is_refused_while_deliveries_are_unfinished_unless_they_are_dis
     assert_eq!(hook.labels(), "one");
     app.verify().await;
 }
+
+#[tokio::test]
+async fn a_stored_destination_that_the_rules_for_input_would_refuse_is_shown_and_can_be_mended() {
+    let (app, receiver) = (App::start().await, Receiver::start().await);
+    let created = app.webhook(&receiver, json!({})).await;
+    let path = format!("/v1/destinations/{}", text(&created["id"]));
+    let unusual = r#"{"timeout_ms": 400000, "body": "{{ unclosed"}"#;
+    app.db
+        .execute(&format!("UPDATE outbox.destinations SET definition = definition || '{unusual}'"))
+        .await;
+    let _worker = app.worker().await;
+    app.publish("invoice.paid", None, json!({})).await;
+
+    assert_eq!(app.operator.get(&path).await.expect(200)["timeout_ms"], 400_000);
+    app.wait_for_deliveries("state=pending&last_error=connect", 1).await;
+    app.admin.patch(&path, json!({"timeout_ms": null, "body": null})).await.expect(200);
+
+    assert_eq!(receiver.wait_for(1).await[0].event_type(), "invoice.paid");
+}

@@ -73,7 +73,7 @@ async fn every_operation_has_an_id_of_its_own_and_an_example_of_each_body() {
     let mut ids = BTreeSet::new();
     for (method, path, operation) in operations(&description) {
         let id = operation["operationId"].as_str();
-        assert!(id.is_some() && ids.insert(id), "{method} {path} needs an id in operations.json");
+        assert!(id.is_some() && ids.insert(id), "{method} {path} needs an id of its own");
         let responses = members(&operation["responses"]).map(|(_, response)| response);
         for (_, content) in
             responses.chain([&operation["requestBody"]]).flat_map(|body| members(&body["content"]))
@@ -84,7 +84,7 @@ async fn every_operation_has_an_id_of_its_own_and_an_example_of_each_body() {
     }
     for (name, response) in members(&description["components"]["responses"]) {
         for problem in examples(&response["content"]["application/problem+json"]) {
-            assert_ne!(problem["detail"], "", "{name} needs an example in problems.json");
+            assert_ne!(problem["detail"], "", "{name} needs an example");
         }
     }
 }

@@ -6,6 +6,7 @@ mod write;
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use outboxd_tests::{
     Client, Database, Receiver, Security, SmtpServer, Value, eventually, json, text,
@@ -32,17 +33,34 @@ fn place_with_known_key(client: &Client) -> outboxd_tests::Call {
     client.place(&[("mug", 1)]).key("placed-before-the-upgrade")
 }
 
-#[tokio::test]
-async fn the_data_of_every_release_migrates_reads_back_and_is_delivered() {
+/// Each release's data in a database of its own, where a new role has been granted `outbox.publish`.
+async fn released_databases(role: &str) -> Vec<(Database, Record)> {
     let files = fs::read_dir(releases()).unwrap().map(|entry| entry.unwrap().path());
-    let dumps: Vec<_> =
-        files.filter(|file| file.extension().is_some_and(|it| it == "sql")).collect();
-    assert!(!dumps.is_empty());
-    for dump in dumps {
+    let mut databases = Vec::new();
+    for dump in files.filter(|file| file.extension().is_some_and(|it| it == "sql")) {
         let record = fs::read_to_string(dump.with_extension("json")).unwrap();
-        let record: Record = serde_json::from_str(&record).unwrap();
         let db = Database::empty().await;
         db.execute(&fs::read_to_string(&dump).unwrap()).await;
+        if databases.is_empty() {
+            db.execute(&format!("CREATE ROLE {role}")).await;
+        }
+        db.execute(&grants_to(role)).await;
+        databases.push((db, serde_json::from_str(&record).unwrap()));
+    }
+    assert!(!databases.is_empty());
+    databases
+}
+
+fn grants_to(role: &str) -> String {
+    format!(
+        "GRANT USAGE ON SCHEMA outbox TO {role}; GRANT EXECUTE ON FUNCTION outbox.publish TO {role}"
+    )
+}
+
+#[tokio::test]
+async fn the_data_of_every_release_migrates_reads_back_and_is_delivered() {
+    for (db, record) in released_databases("upgraded_publisher").await {
+        assert!(db.outboxd(&["api"]).run().await.failure().contains("outboxd migrate"));
 
         db.outboxd(&["migrate"]).run().await.ok();
 
@@ -51,8 +69,67 @@ async fn the_data_of_every_release_migrates_reads_back_and_is_delivered() {
         assert_it_reads_back(&admin, &record).await;
         assert_the_backlog_is_delivered(&db, &admin, &record).await;
         admin.place(&[("mug", 1)]).fresh_key().await.expect(201);
+        assert_it_publishes(&db, "upgraded_publisher").await;
         db.outboxd(&["verify"]).run().await.ok();
     }
+}
+
+#[tokio::test]
+async fn an_upgraded_schema_is_the_same_as_a_new_one() {
+    let upgraded = released_databases("compared_publisher").await;
+    let new = Database::migrated().await;
+    new.execute(&grants_to("compared_publisher")).await;
+    for (db, _) in upgraded {
+        db.outboxd(&["migrate"]).run().await.ok();
+        let (upgraded, new) = (dump(&db, "--schema-only"), dump(&new, "--schema-only"));
+        let difference = upgraded.lines().zip(new.lines()).find(|(upgraded, new)| upgraded != new);
+        assert!(upgraded == new, "{difference:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_failed_upgrade_changes_nothing() {
+    for (db, _) in released_databases("unlucky_publisher").await {
+        db.execute(
+            "CREATE FUNCTION public.refuse() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'no comment'; END $$;
+             CREATE EVENT TRIGGER last_step ON ddl_command_start WHEN TAG IN ('COMMENT') EXECUTE FUNCTION public.refuse()",
+        )
+        .await;
+        let before = dump(&db, "--inserts");
+
+        assert!(db.outboxd(&["migrate"]).run().await.failure().contains("no comment"));
+
+        assert!(dump(&db, "--inserts") == before);
+    }
+}
+
+#[tokio::test]
+async fn a_backup_of_every_release_is_restored_with_the_right_to_publish() {
+    let (role, folder) = (r#""Restored publisher""#, tempfile::tempdir().unwrap());
+    let file = folder.path().join("outboxd.dump");
+    for (db, record) in released_databases(role).await {
+        let to_others = "GRANT SELECT ON outbox.events TO departed; GRANT EXECUTE ON FUNCTION outbox.pause TO departed";
+        db.execute(&format!("CREATE ROLE departed; {}; {to_others}", grants_to("departed"))).await;
+        db.outboxd(&["backup", file.to_str().unwrap()]).run().await.ok();
+        db.execute("DROP OWNED BY departed; DROP ROLE departed").await;
+        let copy = Database::empty().await;
+
+        let restore = copy.outboxd(&["restore", file.to_str().unwrap()]).run().await;
+
+        assert!(restore.stderr.contains("The role departed could publish"), "{restore:?}");
+        restore.ok();
+        let api = copy.outboxd(&["api"]).start().await;
+        let admin = Client::new(&api.url()).with_token(&record.admin_key);
+        assert_eq!(place_with_known_key(&admin).await.body, record.stored_answer);
+        assert_it_publishes(&copy, role).await;
+        copy.outboxd(&["verify"]).run().await.ok();
+    }
+}
+
+async fn assert_it_publishes(db: &Database, role: &str) {
+    db.execute(&format!("SET ROLE {role}; SELECT outbox.publish('after.upgrade', '{{}}', 'key')"))
+        .await;
+    assert_eq!(db.count("outbox.events WHERE type = 'after.upgrade'").await, 1);
 }
 
 async fn assert_it_reads_back(admin: &Client, record: &Record) {
@@ -123,4 +200,17 @@ fn assert_holds(now: &Value, then: &Value, path: &str) {
         }
         _ => assert_eq!(now, then, "{path}"),
     }
+}
+
+/// Plain statements that any supported server takes, without psql.
+fn dump(db: &Database, what: &str) -> String {
+    let mut pg_dump = Command::new(outboxd_embedded::find_program("pg_dump").unwrap());
+    let output = pg_dump.args(["--no-owner", what, "--dbname", db.url()]).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    let left_out = ["--", "\\restrict", "\\unrestrict", "SET transaction_timeout"];
+    let sql = String::from_utf8(output.stdout).unwrap();
+    let kept = sql
+        .lines()
+        .filter(|line| !line.is_empty() && !left_out.iter().any(|start| line.starts_with(start)));
+    kept.flat_map(|line| [line, "\n"]).collect()
 }

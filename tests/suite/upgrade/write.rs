@@ -3,11 +3,10 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::process::Command;
 
 use outboxd_tests::{App, Receiver, Reply, Value, eventually, json, text};
 
-use super::{Record, place_with_known_key, releases};
+use super::{Record, dump, place_with_known_key, releases};
 
 #[tokio::test]
 #[ignore = "it writes files that are committed"]
@@ -41,7 +40,7 @@ async fn this_release_is_dumped_with_every_kind_of_row() {
     };
     let file = |extension| releases().join(format!("{}.{extension}", env!("CARGO_PKG_VERSION")));
     fs::write(file("json"), serde_json::to_string_pretty(&record).unwrap() + "\n").unwrap();
-    fs::write(file("sql"), dump(&app)).unwrap();
+    fs::write(file("sql"), dump(&app.db, "--inserts")).unwrap();
 }
 
 /// Returns the warehouse's secret.
@@ -147,18 +146,4 @@ async fn read_all(app: &App) -> BTreeMap<String, Value> {
         answers.insert(path, page);
     }
     answers
-}
-
-/// Plain statements that any supported server takes, without psql.
-fn dump(app: &App) -> String {
-    let mut pg_dump = Command::new(outboxd_embedded::find_program("pg_dump").unwrap());
-    let output =
-        pg_dump.args(["--no-owner", "--inserts", "--dbname", app.db.url()]).output().unwrap();
-    assert!(output.status.success(), "{output:?}");
-    let left_out = ["--", "\\restrict", "\\unrestrict", "SET transaction_timeout"];
-    let sql = String::from_utf8(output.stdout).unwrap();
-    let kept = sql
-        .lines()
-        .filter(|line| !line.is_empty() && !left_out.iter().any(|start| line.starts_with(start)));
-    kept.flat_map(|line| [line, "\n"]).collect()
 }

@@ -4,10 +4,11 @@ mod crontab;
 
 use std::time::Duration;
 
-use outboxd_shared::cleanup::{self, Retention};
-use outboxd_shared::outbox::workers;
-use outboxd_shared::shop::transition::expire_orders;
-use outboxd_shared::{Db, Result};
+use outboxd_access::sessions;
+use outboxd_outbox::{cleanup, workers};
+use outboxd_shared::input::setting;
+use outboxd_shared::{Db, Result, idempotency};
+use outboxd_shop::transition::expire_orders;
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
@@ -16,9 +17,20 @@ use crate::trouble::Trouble;
 
 const CHECK_IN_EVERY: Duration = Duration::from_secs(5);
 const EXPIRE_EVERY: Duration = Duration::from_secs(1);
-/// The wait for a tick is cut into pieces, so that it follows the database's clock.
+/// The schedule is by the database's clock, so that is read again at least this often.
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 const AFTER_FAILURE: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Copy, clap::Args)]
+pub struct Retention {
+    /// How long an Idempotency-Key and its answer are kept
+    #[arg(long = "idempotency-retention", env = "OUTBOXD_IDEMPOTENCY_RETENTION", value_name = "DURATION", default_value = "72h", value_parser = setting::duration)]
+    idempotency: Duration,
+
+    /// How long an event is kept after its last delivery has finished
+    #[arg(long = "history-retention", env = "OUTBOXD_HISTORY_RETENTION", value_name = "DURATION", default_value = "30d", value_parser = setting::duration)]
+    pub history: Duration,
+}
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Clean-up")]
@@ -73,12 +85,13 @@ async fn clean_up_if_due(db: &Db, settings: &JobSettings) -> Result<Duration> {
         return Ok(wait.min(LONGEST_WAIT));
     }
     if cleanup::claim_tick(db, &clock).await? {
-        let removed = cleanup::run(db, clock.now, settings.retention).await?;
-        tracing::info!(
-            idempotency_keys = removed.idempotency_keys,
-            events = removed.events,
-            "cleaned up"
-        );
+        let retention = settings.retention;
+        let idempotency_keys =
+            idempotency::remove_before(db, clock.now - retention.idempotency).await?;
+        let events = cleanup::remove_events(db, clock.now - retention.history).await?;
+        cleanup::remove_expired(db).await?;
+        sessions::remove_expired(db).await?;
+        tracing::info!(idempotency_keys, events, "cleaned up");
     }
     Ok(Duration::ZERO)
 }

@@ -8,8 +8,9 @@ const ROOMY: usize = 64;
 const LANE_BYTES: usize = 32 * 1024 * 1024;
 const WORKER_BYTES: usize = 256 * 1024 * 1024;
 
-/// One lane's view of the others. Busy lanes are counted by the clones of the tally that they hold.
-/// A share depends only on how many are busy, so that hanging destinations cannot take a healthy one's.
+/// One lane's view of the others. Each busy lane holds a clone of the worker's `Rc`, whose reference count
+/// is therefore their number. A lane's share depends only on that number, and not on what the others use,
+/// so hanging destinations cannot take a healthy one's share.
 pub struct Crowd {
     tally: Weak<()>,
     counted: Option<Rc<()>>,

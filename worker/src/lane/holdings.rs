@@ -12,15 +12,17 @@ use std::time::Duration;
 use futures_util::future::LocalBoxFuture;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
-use outboxd_shared::outbox::queue::{Claim, LEASE, Lease, Outcome, Verdict};
+use outboxd_outbox::Verdict;
+use outboxd_outbox::destinations::Outlet;
+use outboxd_outbox::queue::{Attempt, Claim, LEASE, Lease, Report};
 use tokio::time::Instant;
 
-use super::attempt::{Courier, Finished};
+use super::courier::Courier;
 use super::crowd::Crowd;
 
 /// Early enough that one renewal can hang until its deadline, and the next still be in time.
 const RENEW_AFTER: Duration = Duration::from_millis(1500);
-/// The lane stops a little before the database would give its rows to another.
+/// The lane stops sending a little before its leases end, after which another worker may claim those rows.
 const TRUSTED_FOR: Duration = LEASE.saturating_sub(Duration::from_millis(500));
 /// A claim that has waited this long for a free slot is given back, for another worker to take.
 const HOARDED_AFTER: Duration = Duration::from_secs(2);
@@ -30,33 +32,16 @@ pub struct Holdings {
     crowd: Crowd,
     /// Each with the time from which it may be sent.
     waiting: VecDeque<(Claim, Instant)>,
-    sending: FuturesUnordered<LocalBoxFuture<'static, Finished>>,
+    /// Each is one call of the sender.
+    sends: FuturesUnordered<LocalBoxFuture<'static, Vec<Attempt>>>,
     /// The leases and payload sizes of those being sent, by event.
-    sending_leases: HashMap<i64, (Lease, usize)>,
-    finished: Vec<Finished>,
+    sending: HashMap<i64, (Lease, usize)>,
+    finished: Vec<Attempt>,
     released: Vec<Lease>,
+    /// Of the payloads that are waiting or being sent.
     bytes: usize,
     /// Every lease held was made or renewed by an exchange that began at or after this.
     leased_at: Instant,
-}
-
-/// What one exchange carries to the database.
-pub struct Handover {
-    finished: Vec<Finished>,
-    pub released: Vec<Lease>,
-    pub renewing: Vec<Lease>,
-    /// Set when, after this exchange, no lease that is held dates from before it.
-    fresh_from: Option<Instant>,
-}
-
-impl Handover {
-    pub fn outcomes(&self, now: Instant) -> Vec<Outcome> {
-        self.finished.iter().map(|finished| finished.outcome(now)).collect()
-    }
-
-    pub fn delivered(&self) -> usize {
-        self.finished.iter().filter(|finished| finished.verdict == Verdict::Delivered).count()
-    }
 }
 
 impl Holdings {
@@ -65,8 +50,8 @@ impl Holdings {
             courier: Rc::new(courier),
             crowd,
             waiting: VecDeque::new(),
-            sending: FuturesUnordered::new(),
-            sending_leases: HashMap::new(),
+            sends: FuturesUnordered::new(),
+            sending: HashMap::new(),
             finished: Vec::new(),
             released: Vec::new(),
             bytes: 0,
@@ -74,8 +59,8 @@ impl Holdings {
         }
     }
 
-    pub fn courier(&self) -> &Courier {
-        &self.courier
+    pub fn outlet(&self) -> &Outlet {
+        &self.courier.outlet
     }
 
     pub fn set_courier(&mut self, courier: Courier) {
@@ -112,14 +97,16 @@ impl Holdings {
         !self.released.is_empty()
     }
 
+    /// Whether the leases may have run out.
     pub fn have_lapsed(&self) -> bool {
         self.leased_at.elapsed() >= TRUSTED_FOR
     }
 
+    /// Under a rate limit, the claims are spaced out from `first_slot` on.
     pub fn add(&mut self, claims: Vec<Claim>, first_slot: Instant) {
         let gap = self
-            .courier
-            .options()
+            .outlet()
+            .options
             .rate_per_second
             .map_or(Duration::ZERO, |rate| Duration::from_secs_f64(1.0 / rate));
         for (claim, slot) in claims.into_iter().zip(0..) {
@@ -151,17 +138,10 @@ impl Holdings {
             let before = self.finished.len();
             loop {
                 self.start_waiting();
-                let Poll::Ready(Some(finished)) = self.sending.poll_next_unpin(context) else {
+                let Poll::Ready(Some(attempts)) = self.sends.poll_next_unpin(context) else {
                     break;
                 };
-                self.bytes -= self
-                    .sending_leases
-                    .remove(&finished.lease.event_seq)
-                    .map_or(0, |(_, bytes)| bytes);
-                if finished.verdict == Verdict::Gone {
-                    self.release_waiting();
-                }
-                self.finished.push(finished);
+                attempts.into_iter().for_each(|attempt| self.finish(attempt));
             }
             if self.finished.len() > before {
                 return Poll::Ready(());
@@ -187,57 +167,75 @@ impl Holdings {
     }
 
     fn start_waiting(&mut self) {
-        let share = self.crowd.attempts(self.courier.options().max_in_flight());
+        let share = self.crowd.attempts(self.outlet().options.max_in_flight as usize);
+        let per_send = self.outlet().kind.profile().messages_per_send;
         while self.sending.len() < share
-            && let Some((claim, not_before)) = self.waiting.pop_front()
+            && let Some(&(_, not_before)) = self.waiting.front()
         {
-            self.sending_leases
-                .insert(claim.lease.event_seq, (claim.lease, claim.message.data.len()));
-            self.sending.push(self.courier.clone().attempt(claim, not_before).boxed_local());
+            // Under a rate limit each claim has a time of its own, and none may go early with another.
+            let others = self.waiting.iter().take(per_send.min(share - self.sending.len())).skip(1);
+            let due =
+                others.take_while(|(_, time)| *time <= not_before.max(Instant::now())).count();
+            let claims: Vec<_> = self.waiting.drain(..=due).map(|(claim, _)| claim).collect();
+            for Claim { lease, message, .. } in &claims {
+                self.sending.insert(lease.event_seq, (*lease, message.data.len()));
+            }
+            self.sends.push(self.courier.clone().attempt(claims, not_before).boxed_local());
         }
+    }
+
+    fn finish(&mut self, attempt: Attempt) {
+        self.bytes -= self.sending.remove(&attempt.lease.event_seq).map_or(0, |(_, bytes)| bytes);
+        if attempt.outcome.verdict == Verdict::Gone {
+            self.release_waiting();
+        }
+        self.finished.push(attempt);
     }
 
     /// Another worker may have these rows by now. Finished outcomes are kept: they count if their token still matches.
     fn abandon(&mut self) {
         tracing::warn!(
-            destination = &*self.courier.options().name,
+            destination = &*self.outlet().options.name,
             count = self.len(),
             "leases ran out; those deliveries go again"
         );
         self.waiting.clear();
+        self.sends.clear();
         self.sending.clear();
-        self.sending_leases.clear();
         self.bytes = 0;
     }
 
-    pub fn hand_over(&mut self, now: Instant) -> Handover {
+    /// Takes out what there is to tell the queue. The lane adds what it wants in return.
+    pub fn report(&mut self, now: Instant) -> Report {
         if self.waiting.front().is_some_and(|(_, since)| now - *since > HOARDED_AFTER) {
             self.release_waiting();
         }
-        let renews = self.is_empty() || now - self.leased_at >= RENEW_AFTER;
-        let leases = self
-            .waiting
-            .iter()
-            .map(|(claim, _)| claim.lease)
-            .chain(self.sending_leases.values().map(|(lease, _)| *lease));
-        Handover {
-            renewing: if renews { leases.collect() } else { vec![] },
-            fresh_from: renews.then_some(now),
-            finished: take(&mut self.finished),
+        let waiting = self.waiting.iter().map(|(claim, _)| claim.lease);
+        let leases = waiting.chain(self.sending.values().map(|(lease, _)| *lease));
+        Report {
+            attempts: take(&mut self.finished),
             released: take(&mut self.released),
+            renewing: if now - self.leased_at >= RENEW_AFTER { leases.collect() } else { vec![] },
+            holding: !self.is_empty(),
+            wanted: 0,
+            wanted_bytes: self.spare_bytes(),
         }
     }
 
-    /// The exchange failed, or may have: telling the database the same again does no harm.
-    pub fn take_back(&mut self, handover: Handover) {
-        self.finished.splice(..0, handover.finished);
-        self.released.extend(handover.released);
+    /// The exchange failed, or may have, so all of this goes into the next report.
+    pub fn take_back(&mut self, report: Report) {
+        self.finished.splice(..0, report.attempts);
+        self.released.extend(report.released);
     }
 
-    pub fn confirm(&mut self, handover: &Handover, renewed: usize) {
-        if renewed < handover.renewing.len() && !self.is_empty() {
+    /// The exchange that began at `began` has succeeded, and renewed this many leases.
+    pub fn confirm(&mut self, report: &Report, began: Instant, renewed: usize) {
+        if renewed < report.renewing.len() && !self.is_empty() {
             self.abandon();
         }
-        self.leased_at = handover.fresh_from.unwrap_or(self.leased_at);
+        // If it held nothing, or renewed all that it held, no lease is older than this exchange.
+        if !report.holding || !report.renewing.is_empty() {
+            self.leased_at = began;
+        }
     }
 }

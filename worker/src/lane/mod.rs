@@ -1,7 +1,8 @@
 //! A lane serves one destination. It has its own leases, limits and pace, so that no destination waits
-//! for another. Sending goes on while it talks to the database.
+//! for another. It talks to the database in exchanges, each of which records, renews and claims (see
+//! `queue::exchange`). Sending goes on meanwhile.
 
-mod attempt;
+mod courier;
 mod crowd;
 mod holdings;
 mod pace;
@@ -9,28 +10,28 @@ mod pace;
 use std::rc::Rc;
 use std::time::Duration;
 
+use outboxd_outbox::destinations::{Health, Outlet};
+use outboxd_outbox::{Verdict, queue};
 use outboxd_shared::Result;
-use outboxd_shared::destinations::{self, Health};
-use outboxd_shared::outbox::queue::{self, Report};
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep_until};
 
-use self::attempt::Courier;
+use self::courier::Courier;
 use self::crowd::Crowd;
 use self::holdings::Holdings;
 use self::pace::Pace;
-use crate::Context;
+use crate::context::Context;
 use crate::trouble::Trouble;
 
 /// Outcomes wait this long for others to share their commit.
 const RECORD_WITHIN: Duration = Duration::from_millis(10);
-/// A lane that holds anything comes by this often, to renew leases and notice changes.
+/// A lane that holds anything has an exchange at least this often, to renew leases and notice changes.
 const CHECK_IN_EVERY: Duration = Duration::from_secs(1);
 /// See `Lane::wake_gap`.
 const WHEN_RATE_LIMITED: Duration = Duration::from_millis(100);
 const WHEN_UNHEALTHY: Duration = Duration::from_millis(250);
 const AFTER_FAILURE: Duration = Duration::from_millis(250);
-/// Ending closes the connections that the lane has kept.
+/// An idle lane ends after this long, which closes the connections that its sender has kept.
 const END_AFTER_IDLE: Duration = Duration::from_secs(60);
 
 struct Lane {
@@ -44,6 +45,7 @@ struct Lane {
     /// A poll or the doorbell has named this destination since the last exchange began.
     woken: bool,
     exchanged_at: Instant,
+    /// After a failed exchange, the next waits until this.
     not_before: Instant,
 }
 
@@ -75,8 +77,7 @@ pub async fn run(context: Rc<Context>, destination: i32, wake: Rc<Notify>) {
 }
 
 async fn load(context: &Context, destination: i32) -> Result<Courier> {
-    let route = destinations::route(&context.db, destination, &context.transports).await?;
-    Ok(Courier::new(route, &context.transports))
+    Outlet::load(&context.db, &context.kinds, destination).await.map(Courier::new)
 }
 
 impl Lane {
@@ -112,22 +113,26 @@ impl Lane {
         }
     }
 
+    /// The earliest time at which the lane has a reason to talk to the database, if it has any.
     fn next_exchange(&self, now: Instant) -> Option<Instant> {
         let holdings = &self.holdings;
+        // Claiming waits until half of the read-ahead is used up, so that claims are few and large.
         let half_read_ahead = self.pace.read_ahead(now) / 2;
         let has_room = self.room(now) > half_read_ahead && holdings.waiting() <= half_read_ahead;
-        let reasons = [
-            holdings.has_released().then_some(now),
-            self.woken.then(|| self.exchanged_at + self.wake_gap(has_room)),
-            self.claimable_at.filter(|_| has_room),
-            holdings
-                .first_finished_at()
-                // Until then, outcomes go with the next claim or check-in.
-                .filter(|_| holdings.waiting() == 0)
-                .map(|finished| if holdings.is_empty() { now } else { finished + RECORD_WITHIN }),
-            (!holdings.is_empty()).then_some(self.exchanged_at + CHECK_IN_EVERY),
-        ];
-        reasons.into_iter().flatten().min()
+
+        let to_give_back = holdings.has_released().then_some(now);
+        let to_follow_a_wake_up = self.woken.then(|| self.exchanged_at + self.wake_gap(has_room));
+        let to_claim = self.claimable_at.filter(|_| has_room);
+        // While claims are waiting, outcomes get no exchange of their own: they go with the next one.
+        let to_record = holdings
+            .first_finished_at()
+            .filter(|_| holdings.waiting() == 0)
+            .map(|finished| if holdings.is_empty() { now } else { finished + RECORD_WITHIN });
+        let to_renew = (!holdings.is_empty()).then_some(self.exchanged_at + CHECK_IN_EVERY);
+        [to_give_back, to_follow_a_wake_up, to_claim, to_record, to_renew]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     /// How soon after one exchange a wake-up may cause another. Under traffic they come hundreds of times
@@ -145,19 +150,19 @@ impl Lane {
     }
 
     fn is_rate_limited(&self) -> bool {
-        self.holdings.courier().options().rate_per_second.is_some()
+        self.holdings.outlet().options.rate_per_second.is_some()
     }
 
     /// How many more deliveries the lane should hold.
     fn room(&self, now: Instant) -> usize {
-        let courier = self.holdings.courier();
+        let outlet = self.holdings.outlet();
         if self.context.shutdown.is_cancelled()
-            || !courier.can_send()
+            || !outlet.kind.is_set_up()
             || self.holdings.spare_bytes() == 0
         {
             return 0;
         }
-        (courier.options().max_in_flight() + self.pace.read_ahead(now))
+        (outlet.options.max_in_flight as usize + self.pace.read_ahead(now))
             .saturating_sub(self.holdings.len())
     }
 
@@ -165,47 +170,43 @@ impl Lane {
         let began = Instant::now();
         self.woken = false;
         self.holdings.set_claiming(true);
-        let handover = self.holdings.hand_over(began);
-        // Slots under a rate limit are for sending now, not for a queue in memory.
-        self.pace.observe(if self.is_rate_limited() { 0 } else { handover.delivered() }, began);
-        let outcomes = handover.outcomes(began);
-        let report = Report {
-            destination: self.destination,
-            outcomes: &outcomes,
-            released: &handover.released,
-            renewing: &handover.renewing,
-            holding: !self.holdings.is_empty(),
-            wanted: self.room(began).min(pace::LARGEST_CLAIM),
-            wanted_bytes: self.holdings.spare_bytes(),
-        };
-        let reply = match self.holdings.during(queue::exchange(&self.context.db, &report)).await {
-            Ok(reply) => reply,
+        let mut report = self.holdings.report(began);
+        // With a rate limit the pace stays at zero, so that nothing is claimed ahead: the queue hands out
+        // times to send at, and a claim that waited in memory would miss its time.
+        let delivered =
+            report.attempts.iter().filter(|attempt| attempt.outcome.verdict == Verdict::Delivered);
+        self.pace.observe(if self.is_rate_limited() { 0 } else { delivered.count() }, began);
+        report.wanted = self.room(began).min(pace::LARGEST_CLAIM);
+
+        let exchange = queue::exchange(&self.context.db, self.destination, &report);
+        let assignment = match self.holdings.during(exchange).await {
+            Ok(assignment) => assignment,
             Err(error) => {
-                self.holdings.take_back(handover);
+                self.holdings.take_back(report);
                 return Err(error);
             }
         };
         self.exchanged_at = Instant::now();
-        self.holdings.confirm(&handover, reply.renewed);
-        // An exchange that asked for nothing has learnt nothing of what is due.
-        let next = reply.next_in.map(|wait| self.exchanged_at + wait);
+        self.holdings.confirm(&report, began, assignment.renewed);
+        // If the lane asked for nothing, the queue did not look for work, so there may be some now.
+        let next = assignment.next_in.map(|wait| self.exchanged_at + wait);
         self.claimable_at = if report.wanted == 0 { Some(self.exchanged_at) } else { next };
-        self.health = reply.health;
+        self.health = assignment.health;
         if self.health != Health::Healthy {
             self.holdings.release_waiting();
         }
-        if reply.version != self.holdings.courier().version() {
+        if assignment.version != self.holdings.outlet().version {
             // Nothing more is sent under the old settings.
             self.holdings.release_waiting();
             match self.holdings.during(load(&self.context, self.destination)).await {
                 Ok(courier) => self.holdings.set_courier(courier),
                 Err(error) => {
-                    self.holdings.release(reply.claims);
+                    self.holdings.release(assignment.claims);
                     return Err(error);
                 }
             }
         }
-        self.holdings.add(reply.claims, self.exchanged_at + reply.start_in);
+        self.holdings.add(assignment.claims, self.exchanged_at + assignment.start_in);
         Ok(())
     }
 }

@@ -8,6 +8,7 @@ pub const LARGEST_CLAIM: usize = 1000;
 const LARGEST_READ_AHEAD: usize = 1500;
 /// Enough to keep sending through an exchange, and too little to hoard what another worker could send.
 const READ_AHEAD: Duration = Duration::from_millis(150);
+/// How quickly the average forgets: what happened this long ago counts for 1/e.
 const MEMORY: Duration = Duration::from_millis(200);
 
 /// A moving average of deliveries a second.

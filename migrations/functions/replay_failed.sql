@@ -1,0 +1,12 @@
+-- Makes failed deliveries due, with a fresh retry budget. The caller holds the gate.
+CREATE OR REPLACE FUNCTION outbox.replay_failed(target int, seqs bigint[]) RETURNS int LANGUAGE plpgsql AS $$
+DECLARE
+    replayed int;
+BEGIN
+    UPDATE outbox.queue SET state = 'pending', tries = 0, due_at = clock_timestamp()
+    WHERE ctid = ANY (ARRAY(
+        SELECT (SELECT q.ctid FROM outbox.queue q WHERE q.destination = target AND q.event_seq = seq)
+        FROM unnest(seqs) seq));
+    GET DIAGNOSTICS replayed = ROW_COUNT;
+    RETURN replayed;
+END $$;
