@@ -4,7 +4,7 @@ use outboxd_outbox::DeliveryId;
 use outboxd_outbox::events::{self, EventFilter};
 use outboxd_shared::page::PageRequest;
 use outboxd_shared::{Db, Error};
-use outboxd_shop::order::Email;
+use outboxd_shop::email::Email;
 use outboxd_shop::orders;
 use uuid::Uuid;
 

@@ -3,6 +3,7 @@
 
 pub mod adjust;
 pub mod checkout;
+pub mod email;
 pub mod lifecycle;
 mod locking;
 pub mod order;

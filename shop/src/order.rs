@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use crate::email::Email;
 use crate::products::Sku;
 use outboxd_access::token;
 use outboxd_outbox::events::Draft;
@@ -24,11 +25,6 @@ keywords! {
 }
 
 checked_text! {
-    /// An email address.
-    Email: 254 { "format": "email" }, |text| match text.trim().parse::<lettre::Address>() {
-        Ok(address) => Ok(address.to_string()),
-        Err(_) => Err("must be an email address, such as name@example.com".into()),
-    },
     /// A person's name.
     CustomerName: 200, prose,
     /// What a charge is for.

@@ -10,7 +10,8 @@ use sqlx::PgTransaction;
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use crate::order::{Email, Order, OrderStatus, PlacedOrder};
+use crate::email::Email;
+use crate::order::{Order, OrderStatus, PlacedOrder};
 use outboxd_access::token;
 use outboxd_outbox::events::Draft;
 use outboxd_shared::db::Writes;
