@@ -39,7 +39,7 @@ async fn what_is_not_json_is_400_and_what_is_not_one_plain_object_is_422() {
         b"type=a&data=1",
         br#"{"type": "a", "data": 1} {}"#,
         br#"{"type": "a", "data": NaN}"#,
-        br#"{"type": "a", "data": "\ud800"}"#,
+        br#"{"type": "a", "data": "\ud8"}"#,
         b"{\"type\": \"a\", \"data\": \"\xff\"}",
     ];
     for body in malformed {

@@ -11,6 +11,7 @@ mod examples;
 mod idempotency;
 mod keys;
 mod kinds;
+mod languages;
 mod limits;
 mod metrics;
 mod openapi;

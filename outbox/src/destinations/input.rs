@@ -151,6 +151,8 @@ impl Definition {
                     });
                     current.extend(changes.into_iter().filter(|(_, value)| !value.is_null()));
                 }
+                // `[]` is how PHP writes `{}`, which changes nothing.
+                (Some(Value::Object(_)), Value::Array(items)) if items.is_empty() => {}
                 (Some(current), value) if name == "kind" || name == "ordered" => {
                     if !current.to_string().eq_ignore_ascii_case(&value.to_string()) {
                         return Err(Problem::invalid(

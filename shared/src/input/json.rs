@@ -1,8 +1,11 @@
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
+use super::strict::{Strict, is_empty_array};
+use super::well_formed;
 use crate::{Code, Problem, scalar_schema};
 
 const MAX_NESTING: usize = 64;
@@ -14,14 +17,14 @@ pub struct Document<'a> {
 }
 
 impl<'a> Document<'a> {
-    /// No body at all reads as `{}`.
+    /// No body at all, or `[]`, reads as `{}`.
     pub fn parse(body: &'a [u8]) -> Result<Self, Problem> {
         // RFC 8259 lets a parser ignore the byte order mark, which Windows tools write.
         let body = body.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(body);
         let raw: &RawValue =
             serde_json::from_slice(if body.trim_ascii().is_empty() { b"{}" } else { body })
                 .map_err(malformed)?;
-        if !raw.get().starts_with('{') {
+        if !raw.get().starts_with('{') && !is_empty_array(raw) {
             return Err(Code::InvalidField.because("The body must be a JSON object."));
         }
         let mut canonical = Vec::with_capacity(body.len());
@@ -30,7 +33,7 @@ impl<'a> Document<'a> {
     }
 
     pub fn read<T: Deserialize<'a>>(&self) -> Result<T, Problem> {
-        super::deserialize(super::strict::Strict(self.raw))
+        super::deserialize(Strict(self.raw))
     }
 
     /// The same bytes for documents that differ only in spacing, member order or string escapes.
@@ -79,10 +82,14 @@ fn write_canonical<'t>(text: &'t str, depth: usize, out: &mut Vec<u8>) -> Result
             &rest[1..]
         }
         b'"' => {
-            let mut strings = serde_json::Deserializer::from_str(text).into_iter::<String>();
-            let string = strings.next().transpose().map_err(malformed)?;
-            serde_json::to_writer(&mut *out, &string).map_err(malformed)?;
-            &text[strings.byte_offset()..]
+            let mut source = serde_json::Deserializer::from_str(text);
+            let written = <&RawValue>::deserialize(&mut source).map_err(malformed)?.get();
+            match serde_json::from_str::<String>(written) {
+                Ok(string) => serde_json::to_writer(&mut *out, &string).map_err(malformed)?,
+                // It has an unpaired surrogate, and no other spelling would tell which.
+                Err(_) => out.extend_from_slice(written.as_bytes()),
+            }
+            &text[written.len()..]
         }
         _ => {
             let (scalar, rest) = text.split_at(text.find([',', ']', '}']).unwrap_or(text.len()));
@@ -98,7 +105,7 @@ fn write_canonical<'t>(text: &'t str, depth: usize, out: &mut Vec<u8>) -> Result
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct JsonObject(BTreeMap<String, Box<RawValue>>);
 
-scalar_schema!(JsonObject, "Any JSON object of up to 16 KiB. Its values are kept exactly as they were sent.", {
+scalar_schema!(JsonObject, "Any JSON object of up to 16 KiB. Its values are kept as they were sent, except that an unpaired surrogate becomes U+FFFD.", {
     "type": "object", "additionalProperties": true
 });
 
@@ -108,6 +115,11 @@ impl JsonObject {
     /// This object with the members of `other` added or replaced.
     pub fn merged(&self, other: &Self) -> Result<Self, String> {
         Self::within_limit(self.0.clone().into_iter().chain(other.0.clone()).collect())
+    }
+
+    /// Removes the members that `other` has too, with the same value.
+    pub fn remove_equal(&mut self, other: &Self) {
+        self.0.retain(|name, value| other.0.get(name).is_none_or(|its| its.get() != value.get()));
     }
 
     fn within_limit(members: BTreeMap<String, Box<RawValue>>) -> Result<Self, String> {
@@ -126,7 +138,14 @@ impl JsonObject {
 
 impl<'de> Deserialize<'de> for JsonObject {
     fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
-        Self::within_limit(BTreeMap::deserialize(source)?).map_err(serde::de::Error::custom)
+        let mut members = BTreeMap::<String, Box<RawValue>>::deserialize(source)?;
+        // Many JSON parsers refuse half an emoji, so with one a customer could make an order's events unreadable.
+        for value in members.values_mut() {
+            if let Cow::Owned(mended) = well_formed(value.get()) {
+                *value = RawValue::from_string(mended).map_err(serde::de::Error::custom)?;
+            }
+        }
+        Self::within_limit(members).map_err(serde::de::Error::custom)
     }
 }
 

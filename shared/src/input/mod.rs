@@ -5,6 +5,7 @@ mod json;
 mod scalars;
 pub mod setting;
 mod strict;
+mod surrogates;
 mod time;
 
 use serde::de::DeserializeOwned;
@@ -12,6 +13,7 @@ use serde::de::DeserializeOwned;
 pub use complaint::UNKNOWN_FIELD;
 pub use json::{Document, JsonObject};
 pub use scalars::{label, prose};
+pub use surrogates::well_formed;
 pub use time::{Moment, PastMoment};
 
 use crate::Problem;

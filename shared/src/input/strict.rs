@@ -1,5 +1,5 @@
 //! JSON, read without two of serde's liberties: taking an array for a struct, and the last of two members
-//! of one name for both.
+//! of one name for both. It allows two of its own: `[]` for an empty object, and half an emoji in a string.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -9,6 +9,17 @@ use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{Deserializer, Error as _, IntoDeserializer, MapAccess, Visitor};
 use serde_json::Error;
 use serde_json::value::RawValue;
+
+use super::well_formed;
+
+/// PHP and Lua have one type for lists and maps, and write an empty one as `[]`.
+pub(super) fn is_empty_array(json: &RawValue) -> bool {
+    json.get().strip_prefix('[').is_some_and(|rest| rest.trim_ascii_start() == "]")
+}
+
+fn text(string: &RawValue) -> Result<String, Error> {
+    serde_json::from_str(&well_formed(string.get()))
+}
 
 pub(super) struct Strict<'de>(pub &'de RawValue);
 
@@ -22,12 +33,18 @@ impl<'de> Deserializer<'de> for Strict<'de> {
                 let items = Vec::deserialize(self.0)?.into_iter().map(Strict);
                 visitor.visit_seq(SeqDeserializer::new(items))
             }
+            b'"' => visitor.visit_string(text(self.0)?),
             _ => self.0.deserialize_any(visitor),
         }
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        visitor.visit_map(MapDeserializer::new(self.0.deserialize_map(Members)?.into_iter()))
+        let members = if is_empty_array(self.0) {
+            BTreeMap::new()
+        } else {
+            self.0.deserialize_map(Members)?
+        };
+        visitor.visit_map(MapDeserializer::new(members.into_iter()))
     }
 
     fn deserialize_struct<V: Visitor<'de>>(
@@ -40,7 +57,10 @@ impl<'de> Deserializer<'de> for Strict<'de> {
     }
 
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        self.0.deserialize_str(visitor)
+        match self.0.get().starts_with('"') {
+            true => self.deserialize_any(visitor),
+            false => self.0.deserialize_str(visitor),
+        }
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
@@ -81,7 +101,8 @@ impl<'de> Visitor<'de> for Members {
 
     fn visit_map<A: MapAccess<'de>>(self, mut source: A) -> Result<Self::Value, A::Error> {
         let mut members = BTreeMap::new();
-        while let Some((name, value)) = source.next_entry::<String, _>()? {
+        while let Some((name, value)) = source.next_entry()? {
+            let name = text(name).map_err(A::Error::custom)?;
             if members.contains_key(&name) {
                 return Err(A::Error::custom(format!("duplicate field `{name}`")));
             }

@@ -64,7 +64,7 @@ async fn a_bad_definition_is_refused_in_one_line_that_names_the_cause() {
     let db = Database::migrated().await;
     for (arguments, input, complaint) in [
         ("--file -", "{\"name\": \"a\",\n}", "line 2"),
-        ("--file -", "[]", "must be a JSON object"),
+        ("--file -", "[{}]", "must be a JSON object"),
         ("--file -", "", "no field was given"),
         ("--file -", &" ".repeat(1_100_000), "larger than"),
         ("--file - --max-attempts 1", r#"{"retry": 3}"#, "retry: must be an object"),

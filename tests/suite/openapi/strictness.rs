@@ -37,7 +37,7 @@ async fn a_value_of_the_wrong_shape_is_named_with_its_cause_and_changes_nothing(
             "metadata.a",
             "is given twice",
         ),
-        (hook(r#""retry": []"#), "retry", "must be an object"),
+        (hook(r#""retry": [3]"#), "retry", "must be an object"),
         (hook(r#""name": "b""#), "name", "is given twice"),
         (hook(r#""headers": "Bearer secret""#), "headers", "must be an object"),
         (hook(r#""ordered": "false""#), "ordered", "must be true or false"),
