@@ -20,7 +20,8 @@ pub struct Payment {
 /// Passes the API's answer on. A real handler would refund after a 409.
 pub async fn pay(demo: Data<Demo>, payment: Json<Payment>) -> actix_web::Result<HttpResponse> {
     let path = format!("/v1/orders/{}/confirm", payment.order);
-    let paid = json!({ "expected_total": payment.amount });
+    let reference = format!("pay_{}", Uuid::new_v4().simple());
+    let paid = json!({ "expected_total": payment.amount, "metadata": { "payment": reference } });
     let answer = demo.shop()?.backend.send(Method::POST, &path, paid).await;
     let answer = answer.map_err(ErrorBadGateway)?;
     let status = StatusCode::from_u16(answer.status().as_u16()).map_err(ErrorBadGateway)?;

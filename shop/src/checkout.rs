@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use uuid::{NoContext, Timestamp, Uuid};
 
+use crate::lifecycle::add_metadata;
 use crate::order::{Amount, Charge, Customer, Line, Order, OrderStatus};
 use crate::products::Sku;
 use crate::stock::Stock;
@@ -29,7 +30,10 @@ pub struct NewOrder {
     #[schemars(length(min = 1, max = MAX_LINES))]
     lines: Vec<NewLine>,
     shipping_address: Option<JsonObject>,
+    /// From the storefront role, it lands in `customer_metadata`.
     metadata: Option<JsonObject>,
+    /// For a backend that passes on what a customer sent.
+    customer_metadata: Option<JsonObject>,
     /// The total that the customer saw. Any other is refused as `price_changed`.
     expected_total: Option<Amount>,
     /// Not for the storefront role.
@@ -60,7 +64,7 @@ pub struct Checkout {
 }
 
 impl Checkout {
-    pub fn new(order: NewOrder, storefront: Option<StorefrontRules>) -> Result<Self, Problem> {
+    pub fn new(mut order: NewOrder, storefront: Option<StorefrontRules>) -> Result<Self, Problem> {
         if !(1..=MAX_LINES).contains(&order.lines.len()) {
             return Err(Problem::invalid("lines", format!("must have 1 to {MAX_LINES} lines")));
         }
@@ -85,6 +89,9 @@ impl Checkout {
                     "lines",
                     format!("must add up to at most {} units", rules.max_units),
                 ));
+            }
+            if let Some(metadata) = order.metadata.take() {
+                add_metadata(order.customer_metadata.get_or_insert_default(), &metadata)?;
             }
         }
         Ok(Self { order, expires_after: storefront.map(|rules| rules.reservation_ttl) })
@@ -136,10 +143,14 @@ impl Checkout {
             currency: currency.to_owned(),
             shipping_address: request.shipping_address.clone(),
             metadata: request.metadata.clone().unwrap_or_default(),
+            customer_metadata: request.customer_metadata.clone().unwrap_or_default(),
+            metadata_is_mixed: false,
             expires_at: request
                 .expires_at
                 .map(|Moment(expiry)| expiry)
                 .or(self.expires_after.map(|ttl| now + ttl)),
+            confirmed_at: None,
+            fulfilled_at: None,
             cancelled_by: None,
             cancel_reason: None,
             created_at: now,

@@ -11,6 +11,7 @@ pub mod orders;
 pub mod place;
 pub mod products;
 mod stock;
+mod stored;
 pub mod transition;
 pub mod verify;
 

@@ -32,7 +32,7 @@ pub struct Fulfill {
 #[serde(deny_unknown_fields)]
 pub struct Cancel {
     reason: Option<Reason>,
-    /// Merged into the order's metadata. Not for an order's token.
+    /// Merged into the order's `metadata` or, from an order's token, its `customer_metadata`.
     metadata: Option<JsonObject>,
 }
 
@@ -66,6 +66,11 @@ impl Step {
         matches!(self, Self::Fulfill(_) | Self::Cancel(..) | Self::Expire)
     }
 
+    /// Whether it comes from an order's token, which anyone can get.
+    pub(crate) fn is_public(&self) -> bool {
+        matches!(self, Self::Cancel(_, CancelledBy::Customer))
+    }
+
     /// `None` when there is nothing to do, because the order has already taken this step.
     pub(crate) fn decide(
         &self,
@@ -83,17 +88,12 @@ impl Step {
                 if before.status != Reserved {
                     return Ok(None);
                 }
-                (order.status, order.expires_at) = (Confirmed, None);
+                (order.status, order.confirmed_at, order.expires_at) = (Confirmed, Some(now), None);
                 ("order.confirmed", None, &confirm.metadata)
             }
             (Self::Fulfill(fulfill), Confirmed) => {
-                order.status = Fulfilled;
+                (order.status, order.fulfilled_at) = (Fulfilled, Some(now));
                 ("order.fulfilled", Some(Movement::Ship), &fulfill.metadata)
-            }
-            (Self::Cancel(Cancel { metadata: Some(_), .. }, CancelledBy::Customer), _) => {
-                return Err(Code::Forbidden
-                    .because("Only a backend key may set this.")
-                    .at("metadata"));
             }
             (Self::Cancel(cancel, by), Reserved)
             | (Self::Cancel(cancel, by @ CancelledBy::Shop), Confirmed) => {
@@ -129,14 +129,21 @@ impl Step {
                 return Err(Code::InvalidTransition.because(format!("The order is {status}.")));
             }
         };
-        if let Some(metadata) = metadata {
-            order.metadata = order
-                .metadata
-                .merged(metadata)
-                .map_err(|detail| Problem::invalid("metadata", detail))?;
+        if std::mem::take(&mut order.metadata_is_mixed) {
+            order.metadata.remove_equal(&order.customer_metadata);
+        }
+        match metadata {
+            Some(more) if self.is_public() => add_metadata(&mut order.customer_metadata, more)?,
+            Some(more) => add_metadata(&mut order.metadata, more)?,
+            None => {}
         }
         Ok(Some(Taken { order, event_type, movement }))
     }
+}
+
+pub(crate) fn add_metadata(metadata: &mut JsonObject, more: &JsonObject) -> Result<(), Problem> {
+    *metadata = metadata.merged(more).map_err(|detail| Problem::invalid("metadata", detail))?;
+    Ok(())
 }
 
 impl Order {

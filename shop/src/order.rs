@@ -77,9 +77,19 @@ pub struct Order {
     pub total: i64,
     pub currency: String,
     pub shipping_address: Option<JsonObject>,
+    /// What the shop says of the order. Only a backend key writes it.
     pub metadata: JsonObject,
+    /// What a storefront key or the order's token sent as `metadata`. Anyone can write anything here.
+    #[serde(default)]
+    pub customer_metadata: JsonObject,
+    /// 0.1.0 kept both in `metadata`. Such an order is shown as it was stored, and its next step parts them.
+    #[serde(skip)]
+    pub(crate) metadata_is_mixed: bool,
     /// When the order is cancelled if it is still reserved.
     pub expires_at: Option<DateTime<Utc>>,
+    /// When the shop confirmed it. It stays when the order is cancelled, and then says that there is a payment to refund.
+    pub confirmed_at: Option<DateTime<Utc>>,
+    pub fulfilled_at: Option<DateTime<Utc>>,
     pub cancelled_by: Option<CancelledBy>,
     pub cancel_reason: Option<Reason>,
     pub created_at: DateTime<Utc>,

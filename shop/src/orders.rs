@@ -7,11 +7,11 @@ use outboxd_shared::add_write;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use sqlx::PgTransaction;
-use sqlx::types::Json;
 use uuid::Uuid;
 
 use crate::email::Email;
 use crate::order::{Order, OrderStatus, PlacedOrder};
+use crate::stored;
 use outboxd_access::token;
 use outboxd_outbox::events::Draft;
 use outboxd_shared::db::Writes;
@@ -61,22 +61,20 @@ pub(crate) async fn lock(
     ids: &[Uuid],
 ) -> Result<LockedOrders> {
     let rows = sqlx::query!(
-        r#"SELECT wanted AS "id!", statement_timestamp() AS "now!",
-                  (SELECT document FROM outbox_shop.orders WHERE id = wanted FOR NO KEY UPDATE SKIP LOCKED)
-                      AS "document: Json<Order>"
-           FROM unnest($1::uuid[]) wanted WHERE (SELECT true FROM outbox_shop.orders WHERE id = wanted)"#,
+        r#"SELECT wanted AS "id!", statement_timestamp() AS "now!", free.document::text, free.recovered::text
+           FROM unnest($1::uuid[]) wanted
+           LEFT JOIN LATERAL (SELECT document, recovered FROM outbox_shop.orders WHERE id = wanted FOR NO KEY UPDATE SKIP LOCKED) free ON true
+           WHERE (SELECT true FROM outbox_shop.orders WHERE id = wanted)"#,
         ids
     )
     .fetch_all(&mut **transaction)
     .await?;
     let now = rows.first().map(|row| row.now).unwrap_or_default();
-    Ok(LockedOrders {
-        now,
-        orders: rows
-            .into_iter()
-            .map(|row| (row.id, row.document.map(|Json(order)| order)))
-            .collect(),
-    })
+    let orders = rows.into_iter().map(|row| {
+        let read = |document: String| stored::read(row.id, &document, row.recovered.as_deref());
+        Ok((row.id, row.document.map(read).transpose()?))
+    });
+    Ok(LockedOrders { now, orders: orders.collect::<Result<_>>()? })
 }
 
 pub(crate) fn update(writes: &mut Writes, orders: &[&Order]) {
@@ -84,7 +82,8 @@ pub(crate) fn update(writes: &mut Writes, orders: &[&Order]) {
         writes,
         "orders",
         orders.len(),
-        "UPDATE outbox_shop.orders o SET status = new.status, expires_at = new.expires_at, document = new.document
+        "UPDATE outbox_shop.orders o
+         SET status = new.status, expires_at = new.expires_at, document = new.document, recovered = NULL
          FROM unnest($1::uuid[], $2::outbox_shop.order_status[], $3::timestamptz[], $4::text[]::json[])
               new(id, status, expires_at, document)
          WHERE o.id = ANY (ARRAY[new.id]) RETURNING 1",
@@ -96,12 +95,13 @@ pub(crate) fn update(writes: &mut Writes, orders: &[&Order]) {
 }
 
 pub async fn get(db: &Db, id: Uuid) -> Result<Order> {
-    let order = sqlx::query_scalar!(
-        r#"SELECT document AS "document: Json<Order>" FROM outbox_shop.orders WHERE id = $1"#,
+    let row = sqlx::query!(
+        r#"SELECT document::text AS "document!", recovered::text FROM outbox_shop.orders WHERE id = $1"#,
         id
     );
-    let order = db.run(async |connection| Ok(order.fetch_optional(connection).await?)).await?;
-    Ok(order.ok_or_else(|| Problem::not_found("order"))?.0)
+    let row = db.run(async |connection| Ok(row.fetch_optional(connection).await?)).await?;
+    let row = row.ok_or_else(|| Problem::not_found("order"))?;
+    stored::read(id, &row.document, row.recovered.as_deref())
 }
 
 pub async fn token_opens(db: &Db, id: Uuid, token: &str) -> Result<bool> {
@@ -115,8 +115,8 @@ pub async fn token_opens(db: &Db, id: Uuid, token: &str) -> Result<bool> {
 
 /// Newest first.
 pub async fn list(db: &Db, filter: &OrderFilter, page: &PageRequest) -> Result<Page<Order>> {
-    let orders = sqlx::query_scalar!(
-        r#"SELECT document AS "document: Json<Order>" FROM outbox_shop.orders
+    let rows = sqlx::query!(
+        r#"SELECT id, document::text AS "document!", recovered::text FROM outbox_shop.orders
            WHERE ($1::outbox_shop.order_status IS NULL OR status = $1) AND ($2::text IS NULL OR folded_email = $2)
              AND ($3::timestamptz IS NULL OR (created_at >= $3 AND id >= outbox.first_uuid_at($3 - interval '1 ms')))
              AND ($4::timestamptz IS NULL OR (created_at < $4 AND id < outbox.first_uuid_at($4 + interval '2 ms')))
@@ -129,7 +129,8 @@ pub async fn list(db: &Db, filter: &OrderFilter, page: &PageRequest) -> Result<P
         page.after::<Uuid>()?,
         page.rows_to_fetch(),
     );
+    let rows = db.browse(async |transaction| Ok(rows.fetch_all(&mut **transaction).await?)).await?;
     let orders =
-        db.browse(async |transaction| Ok(orders.fetch_all(&mut **transaction).await?)).await?;
-    Ok(page.page(orders, |order| order.id.to_string()).map(|Json(order)| order))
+        rows.iter().map(|row| stored::read(row.id, &row.document, row.recovered.as_deref()));
+    Ok(page.page(orders.collect::<Result<_>>()?, |order: &Order| order.id.to_string()))
 }

@@ -31,7 +31,7 @@ pub async fn move_orders<'c>(
     locking: Locking,
 ) -> Result<Uncommitted<'c, Order>> {
     let mut transaction = begin(connection).await?;
-    let (keys, transitions) = Keys::claim(&mut transaction, requests).await?;
+    let (mut keys, transitions) = Keys::claim(&mut transaction, requests).await?;
     let ids: Vec<_> = transitions.iter().map(|transition| transition.order).collect();
     let LockedOrders { mut orders, now } = orders::lock(&mut transaction, &ids).await?;
     let moving = transitions.iter().filter(|transition| transition.step.moves_stock());
@@ -39,22 +39,28 @@ pub async fn move_orders<'c>(
     let mut stock = Stock::lock(&mut transaction, skus, locking).await?;
 
     let (mut changed, mut published) = (HashSet::new(), Vec::new());
-    let answers = keys.answer(transitions.iter().map(|Transition { order: id, step }| {
+    let mut take = |Transition { order: id, step }: &Transition| {
         let order = orders.get_mut(id).ok_or_else(|| Problem::not_found("order"))?;
         let order = order.as_mut().ok_or(Busy::Row)?;
         if step.moves_stock() {
             stock.require_locked(order.skus())?;
         }
-        if let Some(taken) = step.decide(order, now)? {
-            *order = taken.order;
-            if let Some(movement) = taken.movement {
-                stock.move_for(order, movement)?;
-            }
-            changed.insert(*id);
-            published.push(order.event(taken.event_type));
+        let Some(taken) = step.decide(order, now)? else { return Ok((order.clone(), false)) };
+        *order = taken.order;
+        if let Some(movement) = taken.movement {
+            stock.move_for(order, movement)?;
         }
-        Ok(order.clone())
-    }))?;
+        changed.insert(*id);
+        published.push(order.event(taken.event_type));
+        Ok((order.clone(), true))
+    };
+    // Each order as it is after its step, and whether that changed it.
+    let results: Vec<Result<(Order, bool)>> = transitions.iter().map(|each| take(each)).collect();
+    // A token can ask without end, under a new key each time. So only the request that took effect is stored.
+    keys.leave_unused(transitions.iter().zip(&results).map(|(transition, result)| {
+        transition.step.is_public() && !matches!(result, Ok((_, true)))
+    }));
+    let answers = keys.answer(results.into_iter().map(|result| Ok(result?.0)))?;
 
     let changed: Vec<_> =
         orders.values().flatten().filter(|order| changed.contains(&order.id)).collect();
@@ -66,9 +72,9 @@ pub async fn move_orders<'c>(
 }
 
 /// Cancels the reservations that have run out. Those whose order or product is locked wait for the next
-/// call, and hold up no others.
+/// call, and hold up no others. Nor does one that fails, whose error is returned at the end.
 pub async fn expire_orders(db: &Db) -> Result<()> {
-    let mut after = (DateTime::UNIX_EPOCH, Uuid::nil());
+    let (mut after, mut outcome) = ((DateTime::UNIX_EPOCH, Uuid::nil()), Ok(()));
     loop {
         let due = sqlx::query!(
             r#"SELECT id, expires_at AS "expires_at!" FROM outbox_shop.orders
@@ -79,19 +85,36 @@ pub async fn expire_orders(db: &Db) -> Result<()> {
             EXPIRY_BATCH,
         );
         let due = db.run(async |connection| Ok(due.fetch_all(connection).await?)).await?;
-        let Some(last) = due.last() else { return Ok(()) };
+        let Some(last) = due.last() else { return outcome };
         after = (last.expires_at, last.id);
-        let expire = |order| Keyed { key: None, request: Transition { order, step: Step::Expire } };
-        let requests: Vec<_> = due.iter().map(|order| expire(order.id)).collect();
-        let expire_all = async |locking| {
-            db.run(async |connection| {
-                move_orders(connection, &requests, locking).await?.commit().await
-            })
+        let due: Vec<_> = due.iter().map(|order| order.id).collect();
+        // A part that fails is halved, until the order that is at fault stands alone.
+        let mut parts = vec![&due[..]];
+        while let Some(part) = parts.pop() {
+            match (expire(db, part).await, part) {
+                (Ok(()), _) => {}
+                (Err(error), _) if error.is_outage() || matches!(error, Error::Busy(_)) => {
+                    return Err(error);
+                }
+                (Err(error), [id]) => {
+                    let named = format!("order {id} cannot expire, while the others do: {error}");
+                    outcome = Err(Error::Inconsistent(named));
+                }
+                (Err(_), _) => parts.extend(part.chunks(part.len().div_ceil(2))),
+            }
+        }
+    }
+}
+
+async fn expire(db: &Db, ids: &[Uuid]) -> Result<()> {
+    let request = |&order| Keyed { key: None, request: Transition { order, step: Step::Expire } };
+    let requests: Vec<_> = ids.iter().map(request).collect();
+    let expire_all = async |locking| {
+        db.run(async |connection| move_orders(connection, &requests, locking).await?.commit().await)
             .await
-        };
-        match expire_all(Locking::Wait).await {
-            Err(Error::Busy(_)) => expire_all(Locking::Skip).await?,
-            other => other?,
-        };
+    };
+    match expire_all(Locking::Wait).await {
+        Err(Error::Busy(_)) => expire_all(Locking::Skip).await.map(drop),
+        other => other.map(drop),
     }
 }

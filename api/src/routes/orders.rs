@@ -13,7 +13,7 @@ use schemars::json_schema;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::examples::{TIME, with};
+use super::examples::{LATER, TIME, with};
 use crate::call::Call;
 use crate::respond::Json;
 use crate::route::Route;
@@ -27,22 +27,28 @@ pub fn topic() -> Topic {
     let order = json!({
         "id": ID, "status": "reserved", "version": 1, "customer": customer, "shipping_address": address,
         "lines": [{ "sku": "mug", "name": "Enamel mug", "quantity": 2, "unit_price": 1250, "total": 2500 }],
-        "charges": [], "total": 2500, "currency": "EUR", "metadata": {}, "expires_at": "2027-01-02T16:04:05.123456Z",
+        "charges": [], "total": 2500, "currency": "EUR", "metadata": {}, "customer_metadata": { "gift_wrap": true },
+        "expires_at": "2027-01-02T16:04:05.123456Z", "confirmed_at": null, "fulfilled_at": null,
         "cancelled_by": null, "cancel_reason": null, "created_at": TIME, "updated_at": TIME,
     });
     let after =
         |step: Value| with(with(order.clone(), json!({ "version": 2, "expires_at": null })), step);
-    let confirmed = after(json!({ "status": "confirmed", "metadata": { "payment": "pay_123" } }));
-    let fulfilled = after(
-        json!({ "status": "fulfilled", "version": 3, "metadata": { "tracking": "IE123456789" } }),
+    let confirmed = after(
+        json!({ "status": "confirmed", "confirmed_at": TIME, "metadata": { "payment": "pay_123" } }),
     );
+    let fulfilled = after(json!({
+        "status": "fulfilled", "version": 3, "confirmed_at": TIME, "fulfilled_at": LATER,
+        "metadata": { "payment": "pay_123", "tracking": "IE123456789" },
+    }));
     let cancelled = after(
         json!({ "status": "cancelled", "cancelled_by": "shop", "cancel_reason": "Ordered by mistake" }),
     );
     let extended = after(json!({ "expires_at": "2040-01-01T12:00:00Z" }));
 
     let lines = json!([{ "sku": "mug", "quantity": 2 }]);
-    let from_page = json!({ "customer": customer, "lines": lines, "shipping_address": address, "expected_total": 2500 });
+    let from_page = json!({
+        "customer": customer, "lines": lines, "shipping_address": address, "metadata": { "gift_wrap": true }, "expected_total": 2500,
+    });
     let from_backend = json!({
         "customer": customer, "lines": lines, "charges": [{ "label": "Shipping", "amount": 490 }], "metadata": { "cart": "c_981" },
     });

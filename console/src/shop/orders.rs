@@ -37,6 +37,7 @@ impl Show<'_> {
         let all = [
             ("Shipping address", self.order.shipping_address.as_ref()),
             ("Metadata", Some(&self.order.metadata)),
+            ("Metadata from the customer", Some(&self.order.customer_metadata)),
         ];
         all.into_iter()
             .filter_map(|(title, object)| Some((title, serde_json::to_string(object?).ok()?)))

@@ -60,6 +60,14 @@ impl<T: Serialize> Keys<T> {
         Ok((Self(slots), fresh))
     }
 
+    /// Takes a flag for each fresh request, in their order. Where it is set, no answer is stored.
+    pub fn leave_unused(&mut self, flags: impl IntoIterator<Item = bool>) {
+        let fresh = self.0.iter_mut().filter(|slot| matches!(slot, Slot::Fresh(_)));
+        for (slot, _) in fresh.zip(flags).filter(|(_, unused)| *unused) {
+            *slot = Slot::Fresh(None);
+        }
+    }
+
     /// Takes a result for each fresh request, in their order. `Refused` and `Busy` concern that request
     /// alone, and any other error fails the batch.
     pub fn answer(self, results: impl IntoIterator<Item = Result<T>>) -> Result<Answers<T>> {

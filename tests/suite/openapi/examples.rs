@@ -27,7 +27,7 @@ fn examples(content: &Value) -> Vec<&Value> {
 #[track_caller]
 fn assert_alike(example: &Value, real: &Value, place: &str) {
     match (example, real) {
-        _ if [".metadata", ".detail", ".headers", "events.data.data"]
+        _ if ["metadata", ".detail", ".headers", "events.data.data"]
             .iter()
             .any(|free| place.ends_with(free)) => {}
         (Value::Object(described), Value::Object(found)) => {

@@ -126,3 +126,28 @@ async fn an_expiry_that_comes_while_a_payment_is_committing_loses() {
     assert_eq!(app.db.events_of(&order).await, ["order.created", "order.confirmed"]);
     assert_eq!(app.db.stock("mug").await, (10, 1));
 }
+
+#[tokio::test]
+async fn an_overdue_order_that_cannot_expire_is_named_and_holds_up_no_other() {
+    let app = App::with_mugs(&SHORT_TTL).await;
+    app.product("cap", 500, 10).await;
+    let mut orders = Vec::new();
+    for sku in ["mug", "mug", "cap", "mug", "mug"] {
+        orders.push(reserve(&app, sku).await);
+    }
+    let (unreadable, without_product) = (text(&orders[0]["id"]), text(&orders[2]["id"]));
+    let damage = format!(
+        "UPDATE outbox_shop.orders SET document = '{{}}' WHERE id = '{unreadable}';
+         DELETE FROM outbox_shop.products WHERE sku = 'cap'"
+    );
+    app.db.execute(&damage).await;
+    let worker = app.worker().await;
+
+    for good in [1, 3, 4] {
+        wait_for_expiry(&app, &orders[good]).await;
+    }
+
+    assert_eq!(app.db.stock("mug").await, (10, 1));
+    let logged = worker.logged("cannot expire").await.to_string();
+    assert!(logged.contains(unreadable) || logged.contains(without_product), "{logged}");
+}

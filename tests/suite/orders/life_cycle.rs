@@ -13,7 +13,8 @@ async fn an_order_is_confirmed_and_fulfilled_and_its_events_follow_its_steps() {
     let payment = json!({"expected_total": 2400, "metadata": {"paid": true}});
     let confirmed = app.backend.step(&order, "confirm", payment).await.expect(200);
     assert_eq!(confirmed["status"], "confirmed");
-    assert_eq!(confirmed["metadata"], json!({"cart": 7, "paid": true}));
+    assert_eq!(confirmed["metadata"], json!({"paid": true}));
+    assert_eq!(confirmed["customer_metadata"], json!({"cart": 7, "paid": false}));
     assert!(order["expires_at"].is_string() && confirmed["expires_at"].is_null());
     assert_eq!(app.db.stock("mug").await, (10, 2));
 

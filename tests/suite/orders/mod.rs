@@ -7,6 +7,7 @@ mod expiry;
 mod interruptions;
 mod life_cycle;
 mod listing;
+mod metadata;
 mod model;
 mod placing;
 mod storefront;

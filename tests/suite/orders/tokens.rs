@@ -12,7 +12,6 @@ async fn a_token_reads_its_order_and_cancels_it_while_it_is_reserved() {
     let app = App::with_mugs(&[]).await;
     let (ada, order) = customer(&app).await;
     assert_eq!(ada.read(&order).await.expect(200), app.backend.read(&order).await.expect(200));
-    ada.step(&order, "cancel", json!({"metadata": {"paid": true}})).await.problem(403, "forbidden");
 
     let cancelled = ada.step(&order, "cancel", json!({"reason": "too dear"})).await.expect(200);
 
@@ -63,4 +62,22 @@ async fn of_a_payment_and_the_customers_cancel_at_once_exactly_one_wins() {
         assert_eq!(app.db.events_of(&order).await, ["order.created", winner]);
     }
     app.verify().await;
+}
+
+#[tokio::test]
+async fn of_a_tokens_requests_only_the_one_that_takes_effect_is_stored() {
+    let app = App::with_mugs(&[]).await;
+    let ((ada, unpaid), (bob, paid)) = (customer(&app).await, customer(&app).await);
+    app.backend.step(&paid, "confirm", json!({})).await.expect(200);
+    let cancel = || ada.step(&unpaid, "cancel", json!({}));
+    let stored = app.db.count("outbox.idempotency_keys").await;
+    let first = cancel().key("first").await;
+
+    let repeats = at_once((0..20).map(|_| cancel().fresh_key())).await;
+    let refused = at_once((0..20).map(|_| bob.step(&paid, "cancel", json!({})).fresh_key())).await;
+
+    assert!(repeats.iter().all(|repeat| repeat.expect(200) == first.json()));
+    assert!(refused.iter().all(|refusal| refusal.status == 409));
+    assert!(cancel().key("first").await.is_replay());
+    assert_eq!(app.db.count("outbox.idempotency_keys").await, stored + 1);
 }

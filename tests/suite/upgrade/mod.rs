@@ -1,6 +1,7 @@
 //! Every release must open the data of every earlier one. `releases/` has, for each, a dump and what
 //! the API then said about it.
 
+mod orders;
 mod write;
 
 use std::collections::{BTreeMap, HashSet};
