@@ -53,7 +53,8 @@ services:
   api:
     <<: *long-running
     command: [api]
-    # It speaks plain HTTP: put a proxy that ends TLS in front.
+    # It speaks plain HTTP: put a proxy that ends TLS in front. Seen from the container, a proxy on this host has
+    # the address of the network's gateway. The log names it: set OUTBOXD_TRUSTED_PROXIES to that in outboxd.env.
     ports: ["127.0.0.1:8080:8080"]
 
   worker:

@@ -4,6 +4,7 @@ mod auth;
 mod batcher;
 mod body;
 mod call;
+mod client_address;
 mod health;
 mod openapi;
 mod patience;

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use actix_cors::Cors;
 use actix_web::dev::Server;
-use actix_web::http::header::{ALLOW, AUTHORIZATION, CONTENT_TYPE, RETRY_AFTER};
+use actix_web::http::header::{ALLOW, RETRY_AFTER};
 use actix_web::middleware::{Condition, from_fn};
 use actix_web::web::{self, Data, ServiceConfig};
 use actix_web::{App, HttpResponse, HttpServer, Resource};
@@ -17,7 +17,6 @@ use outboxd_shared::db::Database;
 use outboxd_shared::{Code, Problem};
 use tokio_util::sync::CancellationToken;
 
-use crate::call::IDEMPOTENCY_KEY;
 use crate::rate_limit::RateLimit;
 use crate::request_log::{self, REQUEST_ID};
 use crate::respond::{IDEMPOTENT_REPLAYED, refuse};
@@ -121,7 +120,8 @@ fn cors(origins: Vec<String>) -> Cors {
             origins.iter().any(|allowed| allowed == "*" || origin == allowed)
         })
         .allow_any_method()
-        .allowed_headers([AUTHORIZATION, CONTENT_TYPE, IDEMPOTENCY_KEY, REQUEST_ID])
+        // A page's monitoring adds headers of its own, such as `traceparent` or `sentry-trace`.
+        .allow_any_header()
         .expose_headers([RETRY_AFTER, IDEMPOTENT_REPLAYED, REQUEST_ID])
         .max_age(7200)
 }

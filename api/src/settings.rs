@@ -16,8 +16,8 @@ pub struct ApiSettings {
     #[arg(long, env = "OUTBOXD_CORS_ORIGINS", value_name = "ORIGINS", default_value = "", hide_default_value = true, value_parser = origins)]
     pub cors_origins: std::vec::Vec<String>,
 
-    /// CIDR ranges whose X-Forwarded-For is believed, comma-separated
-    #[arg(long, env = "OUTBOXD_TRUSTED_PROXIES", value_name = "RANGES", default_value = "", hide_default_value = true, value_parser = setting::networks)]
+    /// CIDR ranges whose X-Forwarded-For is believed, comma-separated, or none
+    #[arg(long, env = "OUTBOXD_TRUSTED_PROXIES", value_name = "RANGES", default_value = "127.0.0.1,::1", value_parser = proxies)]
     pub trusted_proxies: std::vec::Vec<IpNet>,
 
     /// Storefront orders a minute for each client address, in each API process
@@ -43,6 +43,10 @@ impl ApiSettings {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         self.api_threads.map_or((cores / 2).clamp(1, 2), usize::from)
     }
+}
+
+fn proxies(text: &str) -> Result<Vec<IpNet>, String> {
+    if text.trim().eq_ignore_ascii_case("none") { Ok(Vec::new()) } else { setting::networks(text) }
 }
 
 /// In the spelling that browsers send.

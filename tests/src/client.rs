@@ -1,5 +1,6 @@
 //! A JSON client for the API.
 
+use std::net::{IpAddr, Ipv4Addr};
 use std::pin::Pin;
 use std::time::Duration;
 
@@ -9,6 +10,7 @@ use serde_json::Value;
 use tokio::task::JoinHandle;
 use uuid::Uuid;
 
+use crate::tls::Authority;
 use crate::wait::PATIENCE;
 
 /// One caller of one API process. Clones share their connections.
@@ -33,10 +35,21 @@ pub struct Response {
 impl Client {
     /// With no credentials. It follows no redirect and keeps no cookie.
     pub fn new(base: &str) -> Self {
+        Self::with(base, None, None)
+    }
+
+    /// Trusts this authority, and connects from this address of loopback.
+    pub fn over_tls(base: &str, authority: &Authority, from: Ipv4Addr) -> Self {
+        let pem = std::fs::read(authority.pem_path()).unwrap();
+        Self::with(base, Some(reqwest::Certificate::from_pem(&pem).unwrap()), Some(from.into()))
+    }
+
+    fn with(base: &str, trusted: Option<reqwest::Certificate>, from: Option<IpAddr>) -> Self {
         crate::tls::provider().install_default().ok();
         let http = reqwest::Client::builder()
             .no_proxy()
-            .tls_certs_only([])
+            .tls_certs_only(trusted)
+            .local_address(from)
             .redirect(Policy::none())
             .timeout(PATIENCE)
             // Shorter than the server's, so that no request meets a closing connection.

@@ -101,13 +101,19 @@ pub fn refuse_other_sites(request: &HttpRequest) -> Result<(), Problem> {
         // Browsers send no Sec-Fetch-Site over plain HTTP.
         (None, Some(origin)) => {
             let host = origin.to_str().ok().and_then(|origin| origin.split_once("://"));
-            host.is_some_and(|(_, host)| host == request.connection_info().host())
+            host.is_some_and(|(_, host)| is_same_host(host, request.connection_info().host()))
         }
         (None, None) => true,
     };
     let detail =
         "The form came from another site, or through a proxy that changes the Host header.";
     own.then_some(()).ok_or_else(|| forged(detail))
+}
+
+/// nginx's usual `proxy_set_header Host $host` leaves out the port.
+fn is_same_host(of_origin: &str, of_request: &str) -> bool {
+    let port = of_origin.strip_prefix(of_request).map(|rest| rest.strip_prefix(':'));
+    of_origin == of_request || port.flatten().is_some_and(|port| port.parse::<u16>().is_ok())
 }
 
 fn forged(detail: &str) -> Problem {

@@ -88,11 +88,13 @@ async fn statuses_from(app: &App, forwarded_for: &[&str]) -> Vec<u16> {
 
 #[tokio::test]
 async fn x_forwarded_for_is_ignored_unless_the_peer_is_a_trusted_proxy() {
-    let app = App::with_mugs(&[TWO_A_MINUTE, ("OUTBOXD_TRUSTED_PROXIES", "10.0.0.0/8")]).await;
-    assert_eq!(
-        statuses_from(&app, &["192.0.2.1", "192.0.2.2", "192.0.2.3"]).await,
-        [201, 201, 429]
-    );
+    for trusted in ["10.0.0.0/8", "none"] {
+        let app = App::with_mugs(&[TWO_A_MINUTE, ("OUTBOXD_TRUSTED_PROXIES", trusted)]).await;
+        assert_eq!(
+            statuses_from(&app, &["192.0.2.1", "192.0.2.2", "192.0.2.3"]).await,
+            [201, 201, 429]
+        );
+    }
 }
 
 #[tokio::test]
@@ -156,4 +158,18 @@ async fn other_origins_are_not_allowed_and_by_default_none_is() {
             assert_eq!(response.header("access-control-allow-origin"), None);
         }
     }
+}
+
+#[tokio::test]
+async fn a_page_may_send_the_headers_that_its_monitoring_adds() {
+    let app = App::start_with(&[("OUTBOXD_CORS_ORIGINS", SHOP)]).await;
+    let wanted = "authorization,baggage,sentry-trace,traceparent,tracestate,x-datadog-trace-id";
+    let preflight = app.anonymous.call("OPTIONS", "/v1/orders").header("Origin", SHOP);
+
+    let answer = preflight
+        .header("Access-Control-Request-Method", "POST")
+        .header("Access-Control-Request-Headers", wanted)
+        .await;
+
+    assert_eq!((answer.status, answer.header("access-control-allow-headers")), (200, Some(wanted)));
 }

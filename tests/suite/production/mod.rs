@@ -5,6 +5,7 @@ mod pooler;
 mod popular_product;
 mod shared_database;
 mod tls;
+mod tls_proxy;
 
 use std::fs;
 use std::os::unix::fs::{MetadataExt, chown};
