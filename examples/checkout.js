@@ -7,8 +7,8 @@
  * @typedef {{code: string, detail: string, field?: string}} Problem
  * @typedef {{state: "placed", order: Order, cartChanged: boolean}
  *   | {state: "refused", problem: Problem}
- *   | {state: "unknown", reason: string}} Outcome
- * @typedef {{key: string, body: string, order?: Order}} Saved
+ *   | {state: "unknown", reason: string, stale?: true}} Outcome
+ * @typedef {{key: string, body: string, askedAt?: number, order?: Order}} Saved
  */
 
 const SLOT = "outboxd.checkout";
@@ -23,6 +23,7 @@ const UNDECIDED = ["unauthorized", "request_timeout", "request_in_flight", "rate
  * @param {string} options.storefrontKey
  * @param {number} [options.tries]
  * @param {number} [options.maxDelayMs]
+ * @param {number} [options.staleAfterMs] Keep it below OUTBOXD_IDEMPOTENCY_RETENTION.
  * @param {Pick<Storage, "getItem" | "setItem" | "removeItem">} [options.storage]
  * @param {(url: string, init: RequestInit) => Promise<Response>} [options.fetch]
  */
@@ -31,6 +32,7 @@ export function createCheckout({
   storefrontKey,
   tries = 8,
   maxDelayMs = 15_000,
+  staleAfterMs = 24 * 3_600_000,
   storage = sessionStorage,
   fetch = globalThis.fetch,
 }) {
@@ -38,6 +40,12 @@ export function createCheckout({
   const load = () => JSON.parse(storage.getItem(SLOT) ?? "null");
   /** @type {(saved: Saved) => void} */
   const save = (saved) => storage.setItem(SLOT, JSON.stringify(saved));
+  /**
+   * outboxd forgets a key in the end, and would then take a retry for a new order.
+   * @type {(saved: Saved) => boolean}
+   */
+  const isStale = ({ order, askedAt = 0 }) =>
+    !order && Math.abs(Date.now() - askedAt) > staleAfterMs;
 
   /** @type {(saved: Saved) => Promise<Outcome>} */
   async function settle(saved) {
@@ -45,6 +53,10 @@ export function createCheckout({
     // Before the first try, so that a reload finds the key.
     save(saved);
     for (let tried = 1; ; tried++) {
+      // Before each try, since a device may sleep for days between two.
+      if (isStale(saved)) {
+        return { state: "unknown", reason: "this checkout is too old to resume", stale: true };
+      }
       let reason;
       let retryAfterMs = 0;
       try {
@@ -86,12 +98,15 @@ export function createCheckout({
   async function place(body) {
     // An earlier request may have made an order, so it is settled first, under its own key.
     const earlier = load();
-    if (earlier) {
+    if (earlier && isStale(earlier)) {
+      // The customer asks again. The old key still finds the same cart's order, if outboxd has kept it.
+      if (earlier.body === body) return settle({ ...earlier, askedAt: Date.now() });
+    } else if (earlier) {
       const outcome = await settle(earlier);
       if (outcome.state === "placed") return { ...outcome, cartChanged: earlier.body !== body };
       if (outcome.state === "unknown" || earlier.body === body) return outcome;
     }
-    return settle({ key: crypto.randomUUID(), body });
+    return settle({ key: crypto.randomUUID(), body, askedAt: Date.now() });
   }
 
   /** @type {Promise<unknown>} */

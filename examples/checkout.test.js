@@ -130,3 +130,19 @@ test("a refused cart is sent again under a new key, since stock may have come in
   await tab.load().submit(tab.cart(99));
   assert.equal(new Set(tab.keys).size, 2);
 });
+
+test("a tab that is restored days later sends nothing until the customer asks", async (context) => {
+  const now = Date.now;
+  context.after(() => (Date.now = now));
+  for (const quantity of [1, 2]) {
+    const tab = openTab(() => Promise.reject(new TypeError("offline")));
+    assert.equal((await tab.load(1).submit(tab.cart(1))).state, "unknown");
+    const later = Date.now() + 73 * 3_600_000;
+    Date.now = () => later;
+    const outcome = await tab.load().resume();
+    assert.ok(outcome?.state === "unknown" && outcome.stale);
+    assert.equal(tab.keys.length, 1);
+    assert.equal((await tab.load().submit(tab.cart(quantity))).state, "placed");
+    assert.deepEqual(await tab.quantitiesOrdered(), [quantity]);
+  }
+});

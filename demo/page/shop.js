@@ -43,6 +43,8 @@ async function follow(pending) {
   } else if (outcome?.state === "refused") {
     const { field, detail, code } = outcome.problem;
     notify(code === "invalid_field" ? `${field} ${detail}.` : detail);
+  } else if (outcome?.stale) {
+    notify("Your earlier checkout is too old to carry on. Place the order again if you want it.");
   } else if (outcome) {
     notify("No answer yet. Place the order again: that cannot make a second one.");
   }
