@@ -27,9 +27,10 @@ pub struct Connection {
 }
 
 impl Connection {
-    /// The embedded server and the backups look for their programs by the variable.
+    /// The embedded server and the backups look for their programs by the variables.
     pub fn choose_programs(&self) {
         settings::set_variable(POSTGRES_BIN, self.postgres_bin.as_ref());
+        settings::set_variable("OUTBOXD_DATA_DIR", self.data_dir.as_ref());
     }
 
     pub fn given_url(&self) -> Option<&str> {

@@ -1,9 +1,10 @@
 //! A private PostgreSQL server that lives exactly as long as the process that started it.
 //!
-//! A data folder holds `postgres/` (the cluster), `postgres.log` and `lock`.
+//! A data folder holds `postgres/` (the cluster), `postgres.log`, `lock` and, if PostgreSQL is not installed, `downloads/`.
 
 mod account;
 mod cluster;
+mod download;
 mod folder;
 mod initdb;
 mod janitor;

@@ -153,3 +153,39 @@ async fn a_data_folder_that_postgresql_cannot_reach_is_named() {
     );
     assert_eq!(refusal.lines().count(), 1, "{refusal}");
 }
+
+/// PostgreSQL's programs, each as this script.
+fn pretend_postgres(bin: &Path, script: &str) {
+    fs::create_dir_all(bin).unwrap();
+    for name in ["postgres", "pg_restore"] {
+        fs::write(bin.join(name), format!("#!/bin/sh\n{script}\n")).unwrap();
+        fs::set_permissions(bin.join(name), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+}
+
+#[tokio::test]
+async fn programs_that_cannot_be_loaded_are_refused_with_the_loaders_error() {
+    let folder = tempfile::tempdir().unwrap();
+    let bin = folder.path().join("bin");
+    pretend_postgres(&bin, "echo 'libxml2.so.2: cannot open shared object file' >&2; exit 127");
+
+    let serve = outboxd(folder.path(), &["serve"]).env("OUTBOXD_POSTGRES_BIN", bin);
+
+    let refusal = serve.run().await.failure();
+    assert!(refusal.contains("libxml2.so.2"), "{refusal}");
+}
+
+#[tokio::test]
+async fn a_download_is_looked_for_in_the_chosen_data_folder() {
+    let folder = tempfile::tempdir().unwrap();
+    let (bin, used) = (folder.path().join("downloads/99.0.0/bin"), folder.path().join("used"));
+    let script = format!("touch '{}'; echo 'pg_restore (PostgreSQL) 99.0'", used.display());
+    pretend_postgres(&bin, &script);
+    let data_dir = folder.path().to_str().unwrap();
+    let (db, empty) = (Database::empty().await, tempfile::NamedTempFile::new().unwrap());
+
+    let restore = db.outboxd(&["restore", empty.path().to_str().unwrap(), "--data-dir", data_dir]);
+    restore.env_remove("OUTBOXD_POSTGRES_BIN").run().await.failure();
+
+    assert!(used.exists());
+}
