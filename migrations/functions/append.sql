@@ -1,6 +1,7 @@
 -- Writes events, in the order given, and a queue row for each destination that subscribes to them.
 -- Everything that publishes goes through here. `about` is a destination to leave out.
-CREATE OR REPLACE FUNCTION outbox.append(types text[], keys text[], payloads json[], about int DEFAULT 0)
+-- `may_be_prepared` says that the transaction is another program's, which may end it with PREPARE TRANSACTION.
+CREATE OR REPLACE FUNCTION outbox.append(types text[], keys text[], payloads json[], about int DEFAULT 0, may_be_prepared boolean DEFAULT false)
 RETURNS uuid[] LANGUAGE plpgsql AS $$
 DECLARE
     moment   timestamptz := clock_timestamp();
@@ -39,7 +40,8 @@ BEGIN
         RAISE 'outbox.append: % events and deliveries were not written', missing;
     END IF;
     -- `reached` is the destinations of one of the events. Only the first publisher after a poll draws 1.
-    IF reached <> '{}' THEN
+    -- A transaction that has sent a NOTIFY cannot be prepared, so where the server allows that, polls find the event.
+    IF reached <> '{}' AND NOT (may_be_prepared AND current_setting('max_prepared_transactions') <> '0') THEN
         IF nextval('outbox.doorbell') = 1 THEN
             -- A NOTIFY's payload must stay under 8000 bytes. The poll that follows finds the rest.
             PERFORM pg_notify('outboxd', array_to_string(reached[:500], ','));

@@ -1,18 +1,23 @@
--- All that a worker has to say to the queue about one destination, and its answer: outcomes are
+-- All that a worker has to say to the queue about one destination, and its answer: attempts are
 -- recorded, leases given back or renewed, and new rows claimed. It is one statement and one commit, so a
 -- worker that freezes cannot be holding the gate. `holding` says whether the worker still has any lease.
 --
 -- A queue swings between empty and millions of rows faster than its statistics follow, so outboxd's
 -- connections allow the planner only index lookups. Here it may not sort either: a claim must stop at its LIMIT.
 CREATE OR REPLACE FUNCTION outbox.exchange(
-    target int, outcomes outbox.outcome[], released outbox.lease[], renewing outbox.lease[], holding boolean,
-    token bigint, wanted int, bytes bigint,
+    target int, attempts outbox.attempt[], released outbox.lease[], renewing outbox.lease[], holding boolean,
+    token bigint, wanted int, bytes bigint, takes_a_suspect boolean,
     OUT version int,
     -- 'healthy', 'down', 'paused' or 'deleted'.
     OUT health text,
     OUT renewed int,
-    -- The claimed rows, or NULL.
-    OUT seqs bigint[], OUT attempt_counts int[], OUT tries smallint[],
+    -- NULL if there are none.
+    OUT claims outbox.claimed[],
+    -- If the claim is a probe, whether it is an untried delivery.
+    OUT untried_probe boolean,
+    OUT has_suspects boolean,
+    -- The most attempts a second, if there is a limit.
+    OUT rate float8,
     -- When the first of the claimed rows may be sent.
     OUT start_in_ms float8,
     -- When there will be more to claim, as far as can be known now.
@@ -29,13 +34,17 @@ DECLARE
     moment      timestamptz;
     first_slot  timestamptz;
     next_at     timestamptz;
+    -- Whether a claim found less than was wanted.
+    ran_dry     boolean := false;
+    next_due    timestamptz;
+    misdated    boolean;
 BEGIN
     SELECT * INTO gate FROM outbox.gates WHERE destination = target FOR NO KEY UPDATE;
-    SELECT d.version, d.ordered, d.rate_per_second AS rate, d.breaker_threshold, d.deleted_at INTO settings
+    SELECT d.version, d.ordered, d.rate_per_second AS rate_limit, d.breaker_threshold, d.deleted_at INTO settings
     FROM outbox.destinations d WHERE d.number = target;
 
-    IF cardinality(outcomes) > 0 THEN
-        PERFORM outbox.settle(gate, outcomes, settings.ordered, settings.breaker_threshold);
+    IF cardinality(attempts) > 0 THEN
+        PERFORM outbox.settle(gate, attempts, settings.ordered, settings.breaker_threshold, settings.rate_limit);
         SELECT * INTO gate FROM outbox.gates WHERE destination = target;
     END IF;
 
@@ -56,7 +65,7 @@ BEGIN
         PERFORM outbox.clear_backoff(target);
         next_at := moment;
     END IF;
-    IF gate.unreported_failures > 0 AND gate.next_report_at <= moment THEN
+    IF gate.unreported_failures > 0 AND gate.next_report_at NOT BETWEEN moment AND moment + report_gap THEN
         PERFORM outbox.announce(target, 'outboxd.delivery.failed',
                                 format('has newly failed deliveries: %s', gate.unreported_failures), gate.unreported_failures);
         UPDATE outbox.gates SET unreported_failures = 0, next_report_at = moment + report_gap WHERE destination = target;
@@ -65,6 +74,8 @@ BEGIN
     version := settings.version;
     health := outbox.health(gate, settings.deleted_at);
     first_slot := moment;
+    rate := least(settings.rate_limit, outbox.slowed_rate(gate, moment));
+    gate.next_send_at := outbox.next_slot(gate, settings.rate_limit, moment);
 
     IF health = 'deleted' THEN
         -- Deleting discards only one batch, and a publisher may have added rows at the same moment.
@@ -74,16 +85,14 @@ BEGIN
 
     ELSIF health = 'down' THEN
         IF NOT holding AND wanted > 0 AND gate.next_send_at <= moment THEN
-            claimed := outbox.claim(target, gate.claimed_up_to, settings.ordered, token, 1, bytes, untried_only => true);
-            IF claimed.seqs IS NULL THEN
-                claimed := outbox.claim(target, gate.claimed_up_to, settings.ordered, token, 1, bytes, untried_only => false);
-            END IF;
-            seqs := claimed.seqs; attempt_counts := claimed.attempt_counts; tries := claimed.tries;
+            SELECT * INTO claims, untried_probe, has_suspects
+            FROM outbox.claim_probe(gate, settings.ordered, token, bytes, takes_a_suspect);
+            ran_dry := claims IS NULL;
         END IF;
         -- One attempt at a time, the probe, finds out whether it is up again. The worker that is making it calls
         -- this every second, and each call puts the next probe off, so that no other worker starts one.
-        IF holding OR seqs IS NOT NULL THEN
-            gate.next_send_at := greatest(gate.next_send_at, moment + greatest(probe_gap, interval '1 s' / settings.rate));
+        IF holding OR claims IS NOT NULL THEN
+            gate.next_send_at := greatest(gate.next_send_at, moment + greatest(probe_gap, interval '1 s' / rate));
             UPDATE outbox.gates SET next_send_at = gate.next_send_at WHERE destination = target;
         END IF;
         IF gate.next_send_at > moment THEN
@@ -91,26 +100,33 @@ BEGIN
         END IF;
 
     ELSIF health = 'healthy' THEN
-        IF settings.rate IS NOT NULL THEN
+        IF rate IS NOT NULL THEN
             first_slot := greatest(moment, gate.next_send_at);
-            wanted := least(wanted, ceil(date_part('epoch', moment + horizon - first_slot) * settings.rate));
+            wanted := least(wanted, ceil(date_part('epoch', moment + horizon - first_slot) * rate));
         END IF;
         IF wanted <= 0 THEN
             next_at := least(next_at, first_slot - horizon / 2);
         ELSE
-            claimed := outbox.claim(target, gate.claimed_up_to, settings.ordered, token, wanted, bytes, untried_only => false);
-            seqs := claimed.seqs; attempt_counts := claimed.attempt_counts; tries := claimed.tries;
-            gate.next_send_at := first_slot + coalesce(cardinality(seqs), 0) * interval '1 s' / settings.rate;
-            IF settings.rate IS NOT NULL AND seqs IS NOT NULL THEN
+            claimed := outbox.claim(gate, settings.ordered, token, wanted, bytes, takes_a_suspect);
+            claims := claimed.claims; has_suspects := claimed.has_suspects; ran_dry := NOT claimed.more;
+            gate.next_send_at := first_slot + coalesce(cardinality(claims), 0) * interval '1 s' / rate;
+            IF rate IS NOT NULL AND claims IS NOT NULL THEN
                 UPDATE outbox.gates SET next_send_at = gate.next_send_at WHERE destination = target;
             END IF;
             IF claimed.more THEN
                 next_at := least(next_at, greatest(moment, gate.next_send_at - horizon / 2));
-            ELSE
-                next_at := least(next_at, (SELECT due_at FROM outbox.queue
-                                           WHERE destination = target AND state = 'pending' AND due_at > moment
-                                           ORDER BY due_at LIMIT 1));
             END IF;
+        END IF;
+    END IF;
+
+    IF ran_dry THEN
+        SELECT q.due_at, outbox.is_misdated(q, moment) INTO next_due, misdated FROM outbox.queue q
+        WHERE destination = target AND state = 'pending' AND due_at > moment ORDER BY due_at LIMIT 1;
+        next_at := least(next_at, next_due);
+        IF misdated THEN
+            -- The clock has stepped back. Everything that waits is made due, whenever it was scheduled.
+            UPDATE outbox.gates SET backoff_cleared_at = 'infinity' WHERE destination = target;
+            next_at := moment;
         END IF;
     END IF;
 

@@ -18,5 +18,5 @@ BEGIN
     IF complaint IS NOT NULL THEN
         RAISE invalid_parameter_value USING MESSAGE = 'outbox.publish: ' || complaint;
     END IF;
-    RETURN (outbox.append(ARRAY[type], ARRAY[key], ARRAY[data]))[1];
+    RETURN (outbox.append(ARRAY[type], ARRAY[key], ARRAY[data], 0, may_be_prepared => true))[1];
 END $$;

@@ -28,13 +28,15 @@ pub(crate) async fn reset_breaker(
     Ok(())
 }
 
-/// Makes waiting retries due: the first of them now, and the rest as workers come by.
+/// Makes waiting retries due: the first of them now, and the rest as workers come by. This is an operator's
+/// word, so it also overrules the waits and the slower pace that the receiver has asked for.
 pub(crate) async fn clear_backoff(
     transaction: &mut PgTransaction<'_>,
     destination: i32,
 ) -> Result<()> {
     sqlx::query!(
-        "UPDATE outbox.gates SET backoff_cleared_at = clock_timestamp() WHERE destination = $1",
+        "UPDATE outbox.gates SET backoff_cleared_at = clock_timestamp(), overruled_at = clock_timestamp(), slowed_at = NULL
+         WHERE destination = $1",
         destination
     )
     .execute(&mut **transaction)

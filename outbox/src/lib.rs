@@ -15,6 +15,7 @@ pub mod events;
 mod gate;
 mod message;
 mod outcome;
+pub mod policy;
 mod publish;
 pub mod queue;
 pub mod stats;

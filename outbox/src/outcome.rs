@@ -7,26 +7,29 @@ use outboxd_shared::Error;
 /// How much of a response an attempt keeps.
 const RESPONSE_BYTES: usize = 512;
 
-/// What an attempt means for its delivery.
-#[derive(Clone, Copy, Debug, PartialEq, sqlx::Type)]
-#[sqlx(type_name = "outbox.verdict", rename_all = "lowercase")]
+/// Whose fault an attempt's result is. A sender only tells these apart; `policy.rs` says what follows.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Verdict {
     Delivered,
-    /// It may work later.
-    Retry,
-    /// It might have worked later, but has no attempts left. Only the retry policy says this.
-    Exhausted,
-    /// This message cannot work as things are, though others may.
+    /// This message can never work as things are, though others may.
     Rejected,
-    /// The destination asks for nothing more.
+    /// The receiver works, and does not take this message. It may take it later.
+    Refused,
+    /// The receiver asks us to slow down.
+    Throttled,
+    /// Nothing can be delivered now: the receiver is down, or will not serve our address, login or account.
+    Unavailable,
+    /// The receiver asks for nothing more.
     Gone,
+    /// The worker could not make the attempt, as when it has no socket to spare.
+    Local,
 }
 
 #[derive(Clone)]
 pub struct Outcome {
     pub verdict: Verdict,
-    /// The wait before a retry: first what the receiver asked for, and then what the retry policy made of it.
-    pub retry_in: Duration,
+    /// How long the receiver asked us to wait before we send this message again.
+    pub retry_after: Option<Duration>,
     pub status: Option<u16>,
     /// The class of error, such as `timeout`.
     pub error: Option<&'static str>,
@@ -45,16 +48,20 @@ impl Outcome {
         let kept =
             response[..response.floor_char_boundary(RESPONSE_BYTES)].replace('\0', "\u{fffd}");
         let response = (!kept.is_empty()).then_some(kept);
-        Self { verdict, retry_in: Duration::ZERO, status, error, response }
+        Self { verdict, retry_after: None, status, error, response }
     }
 
     /// The receiver gave no answer.
     pub fn unanswered(error: &'static str, reason: &str) -> Self {
-        Self::new(Verdict::Retry, None, Some(error), reason)
+        Self::new(Verdict::Unavailable, None, Some(error), reason)
     }
 
     pub fn timed_out(limit: Duration) -> Self {
         Self::unanswered("timeout", &format!("no answer within {} ms", limit.as_millis()))
+    }
+
+    pub fn local(reason: &str) -> Self {
+        Self::new(Verdict::Local, None, Some("worker"), reason)
     }
 
     pub fn unrenderable(reason: &str) -> Self {

@@ -5,8 +5,10 @@ use std::time::Duration;
 use outboxd_shared::{Db, Error, Result};
 use tokio::time::Instant;
 
+use crate::deliveries::DeliveryState;
 use crate::destinations::Health;
-use crate::{DeliveryId, Message, Outcome, Verdict};
+use crate::policy::{Decision, Past, Probe, Signal};
+use crate::{DeliveryId, Message, Outcome};
 
 /// How long a claim or a renewal lasts. The SQL functions have the same figure.
 pub const LEASE: Duration = Duration::from_secs(10);
@@ -30,6 +32,7 @@ pub struct Attempt {
     pub began_at: Instant,
     pub ended_at: Instant,
     pub outcome: Outcome,
+    pub decision: Decision,
 }
 
 /// What a worker tells the queue about one destination. Sending it twice does no harm.
@@ -43,6 +46,8 @@ pub struct Report {
     /// How many more deliveries it has room for, and how many bytes of payload.
     pub wanted: usize,
     pub wanted_bytes: usize,
+    /// Whether one of them may be a suspect.
+    pub takes_a_suspect: bool,
 }
 
 /// What the queue gives a worker in return for its report.
@@ -53,6 +58,10 @@ pub struct Assignment {
     /// How many of the leases in `Report::renewing` were still live.
     pub renewed: usize,
     pub claims: Vec<Claim>,
+    /// Whether suspects are due that were not claimed.
+    pub has_suspects: bool,
+    /// The most attempts a second, if the destination has a limit or has been slowed down.
+    pub rate: Option<f64>,
     /// When the first claim may be sent.
     pub start_in: Duration,
     /// When there will be more to claim, if that is known.
@@ -64,8 +73,9 @@ pub struct Claim {
     pub lease: Lease,
     /// The number of the attempt to be made, counted over the delivery's whole life.
     pub attempt: i32,
-    /// Attempts made since the last replay.
-    pub tries: u32,
+    pub past: Past,
+    /// Its last attempts were all lost, so it may be what makes workers die. A worker sends one such at a time.
+    pub is_suspect: bool,
     pub message: Message,
 }
 
@@ -73,45 +83,47 @@ pub struct Claim {
 /// statement, because a server that is stuck writing large payloads to a frozen worker must hold no lock.
 pub async fn exchange(db: &Db, destination: i32, report: &Report) -> Result<Assignment> {
     let (token, now) = (rand::random::<i64>(), Instant::now());
-    let outcomes: Vec<_> =
-        report.attempts.iter().map(|attempt| OutcomeRow::of(attempt, now)).collect();
+    let attempts: Vec<_> =
+        report.attempts.iter().map(|attempt| AttemptRow::of(attempt, now)).collect();
     db.run(async |connection| {
-        let row = sqlx::query!(
-            r#"SELECT version AS "version!", health AS "health!: Health", renewed AS "renewed!", start_in_ms AS "start_in_ms!", next_in_ms,
-                      coalesce(seqs, '{}') AS "seqs!", coalesce(attempt_counts, '{}') AS "attempt_counts!", coalesce(tries, '{}') AS "tries!"
-               FROM outbox.exchange($1, $2, $3, $4, $5, $6, $7, $8)"#,
+        let mut row = sqlx::query!(
+            r#"SELECT version AS "version!", health AS "health!: Health", renewed AS "renewed!", rate, start_in_ms AS "start_in_ms!", next_in_ms,
+                      coalesce(claims, '{}') AS "claims!: Vec<ClaimRow>", untried_probe, coalesce(has_suspects, false) AS "has_suspects!"
+               FROM outbox.exchange($1, $2, $3, $4, $5, $6, $7, $8, $9)"#,
             destination,
-            &outcomes as &[OutcomeRow],
+            &attempts as &[AttemptRow],
             &report.released as &[Lease],
             &report.renewing as &[Lease],
             report.holding,
             token,
             report.wanted as i32,
             report.wanted_bytes as i64,
+            report.takes_a_suspect,
         )
         .fetch_one(&mut *connection)
         .await?;
 
-        let mut claimed: Vec<_> = row.seqs.iter().zip(row.attempt_counts).zip(row.tries).collect();
-        claimed.sort_unstable();
+        row.claims.sort_unstable_by_key(|claim| claim.event_seq);
+        let seqs: Vec<_> = row.claims.iter().map(|claim| claim.event_seq).collect();
         let events = sqlx::query!(
             r#"SELECT seq, id, type, key, published_at, data::text AS "data!" FROM outbox.events WHERE seq = ANY ($1) ORDER BY seq"#,
-            &row.seqs
+            &seqs
         );
-        let events = if claimed.is_empty() { vec![] } else { events.fetch_all(connection).await? };
+        let events = if seqs.is_empty() { vec![] } else { events.fetch_all(connection).await? };
+        let probe = row.untried_probe.map(|untried| if untried { Probe::Untried } else { Probe::Retry });
         let claims = events.into_iter().map(|event| {
-            let position = claimed.binary_search_by_key(&event.seq, |((seq, _), _)| **seq);
-            let ((_, attempt_count), tries) = claimed[position.map_err(|_| Error::Inconsistent("an unclaimed event was read".into()))?];
+            let position = seqs.binary_search(&event.seq).map_err(|_| Error::Inconsistent("an unclaimed event was read".into()))?;
+            let ClaimRow { event_seq, attempt_count, tries, throttles, last_status, is_suspect } = row.claims[position];
             let message = Message {
-                delivery_id: DeliveryId { event_seq: event.seq, destination },
+                delivery_id: DeliveryId { event_seq, destination },
                 event_id: event.id,
                 event_type: event.r#type,
                 key: event.key,
                 timestamp: event.published_at,
                 data: event.data,
             };
-            let lease = Lease { destination, event_seq: event.seq, token };
-            Ok(Claim { lease, attempt: attempt_count + 1, tries: tries as u32, message })
+            let past = Past { tries, throttles, last_status: last_status.map(|status| status as u16), probe };
+            Ok(Claim { lease: Lease { destination, event_seq, token }, attempt: attempt_count + 1, past, is_suspect, message })
         });
 
         let from_now = |milliseconds: f64| Duration::from_secs_f64(milliseconds.max(0.0) / 1000.0);
@@ -120,6 +132,8 @@ pub async fn exchange(db: &Db, destination: i32, report: &Report) -> Result<Assi
             health: row.health,
             renewed: row.renewed as usize,
             claims: claims.collect::<Result<_>>()?,
+            has_suspects: row.has_suspects,
+            rate: row.rate,
             start_in: from_now(row.start_in_ms),
             next_in: row.next_in_ms.map(from_now),
         })
@@ -127,17 +141,33 @@ pub async fn exchange(db: &Db, destination: i32, report: &Report) -> Result<Assi
     .await
 }
 
-/// An attempt, as the SQL type that `outbox.exchange` takes.
+/// A claimed delivery, as `outbox.exchange` gives it.
+#[derive(Debug, sqlx::Type)]
+#[sqlx(type_name = "outbox.claimed")]
+struct ClaimRow {
+    event_seq: i64,
+    attempt_count: i32,
+    tries: i16,
+    throttles: i16,
+    last_status: Option<i16>,
+    is_suspect: bool,
+}
+
+/// An attempt, as `outbox.exchange` takes it.
 #[derive(sqlx::Type)]
-#[sqlx(type_name = "outbox.outcome")]
-struct OutcomeRow {
+#[sqlx(type_name = "outbox.attempt")]
+struct AttemptRow {
     destination: i32,
     event_seq: i64,
     token: i64,
-    attempt: i32,
+    number: i32,
     version: i32,
-    verdict: Verdict,
-    retry_in_ms: i64,
+    state: DeliveryState,
+    tries: i16,
+    throttles: i16,
+    backoff_ms: i64,
+    asked_ms: Option<i64>,
+    signal: Option<Signal>,
     age_ms: i32,
     duration_ms: i32,
     status: Option<i16>,
@@ -145,23 +175,25 @@ struct OutcomeRow {
     response: Option<String>,
 }
 
-impl OutcomeRow {
-    fn of(
-        Attempt { lease, number, version, began_at, ended_at, outcome }: &Attempt,
-        now: Instant,
-    ) -> Self {
+impl AttemptRow {
+    fn of(attempt: &Attempt, now: Instant) -> Self {
+        let Attempt { lease, outcome, decision, .. } = attempt;
         let since_began =
-            |end: Instant| (end - *began_at).as_millis().try_into().unwrap_or(i32::MAX);
+            |end: Instant| (end - attempt.began_at).as_millis().try_into().unwrap_or(i32::MAX);
         Self {
             destination: lease.destination,
             event_seq: lease.event_seq,
             token: lease.token,
-            attempt: *number,
-            version: *version,
-            verdict: outcome.verdict,
-            retry_in_ms: outcome.retry_in.as_millis() as i64,
+            number: attempt.number,
+            version: attempt.version,
+            state: decision.state,
+            tries: decision.tries,
+            throttles: decision.throttles,
+            backoff_ms: decision.backoff.as_millis() as i64,
+            asked_ms: decision.asked.map(|wait| wait.as_millis() as i64),
+            signal: decision.signal,
             age_ms: since_began(now),
-            duration_ms: since_began(*ended_at),
+            duration_ms: since_began(attempt.ended_at),
             status: outcome.status.map(|status| status as i16),
             error: outcome.error.map(str::to_owned),
             response: outcome.response.clone(),

@@ -18,6 +18,14 @@ impl Watch {
         database.listen("outboxd").await.map(Self)
     }
 
+    /// Whether the server allows two-phase commit. `outbox.publish` then never rings.
+    pub async fn has_silent_publishers(&mut self) -> Result<bool> {
+        let allows = sqlx::query_scalar!(
+            r#"SELECT current_setting('max_prepared_transactions') <> '0' AS "allows!""#
+        );
+        in_time(allows.fetch_one(&mut self.0)).await
+    }
+
     /// The destinations of these kinds that have work for a worker. This also resets the doorbell.
     pub async fn poll(&mut self, kinds: &[&str]) -> Result<Vec<i32>> {
         let due = sqlx::query_scalar!(

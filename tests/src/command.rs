@@ -70,6 +70,16 @@ impl Outboxd {
         self
     }
 
+    /// Under a limit on open files that it cannot raise.
+    pub fn with_most_files(mut self, limit: u32) -> Self {
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", &format!(r#"ulimit -n {limit} && exec "$@""#), "sh"]);
+        shell.arg(self.command.get_program()).args(self.command.get_args()).env_clear();
+        shell.envs(self.command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        self.command = shell;
+        self
+    }
+
     /// Runs it to its end.
     pub async fn run(self) -> Output {
         self.spawn().wait().await

@@ -23,6 +23,11 @@ impl Nginx {
     /// `server` is the body of the `server` block, less `listen`. With an authority, it speaks TLS and offers
     /// HTTP/2. `let Some(nginx) = Nginx::start("return 204;", None).await else { return };`
     pub async fn start(server: &str, tls: Option<&Authority>) -> Option<Self> {
+        Self::start_with("", server, tls).await
+    }
+
+    /// `http` holds the directives that belong in the `http` block.
+    pub async fn start_with(http: &str, server: &str, tls: Option<&Authority>) -> Option<Self> {
         let mut command = Command::new(optional_program("nginx")?);
         // Bound but not listening: Linux lets nginx bind the port too, and gives it to no other test.
         let reserved = TcpSocket::new_v4().unwrap();
@@ -45,7 +50,7 @@ impl Nginx {
         // With no master process, there is one process to stop, and it keeps our user.
         let configuration = format!(
             "daemon off; master_process off; pid nginx.pid; error_log stderr; events {{}}
-             http {{ access_log access.log; {temporary} server {{ listen {address} {listen}; {server} }} }}"
+             http {{ access_log access.log; {temporary} {http} server {{ listen {address} {listen}; {server} }} }}"
         );
         let file = folder.path().join("nginx.conf");
         fs::write(&file, configuration).unwrap();

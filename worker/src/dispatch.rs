@@ -17,6 +17,8 @@ use crate::trouble::Trouble;
 /// the events of those who published just after it, and then less and less often.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(4);
 const LONGEST_PAUSE: Duration = Duration::from_millis(500);
+/// In its place, where only a poll finds what SQL callers publish.
+const WITHOUT_DOORBELL: Duration = Duration::from_millis(50);
 
 struct Lanes {
     context: Rc<Context>,
@@ -60,12 +62,14 @@ pub async fn run(context: Context, kinds: &[&str]) {
 /// Returns only when the connection is lost.
 async fn watch(lanes: &mut Lanes, kinds: &[&str], trouble: &mut Trouble) -> Result<()> {
     let mut watch = Watch::connect(lanes.context.db.database()).await?;
+    let longest =
+        if watch.has_silent_publishers().await? { WITHOUT_DOORBELL } else { LONGEST_PAUSE };
     let mut pause = SHORTEST_PAUSE;
     loop {
         lanes.wake(&watch.poll(kinds).await?);
         trouble.watch(Ok(()));
         let mut rung = watch.doorbell(pause).await?;
-        pause = (pause * 2).min(LONGEST_PAUSE);
+        pause = (pause * 2).min(longest);
         if rung.is_some() {
             pause = SHORTEST_PAUSE;
             // Each poll lets one more publisher ring, so this wait is what limits how often publishers ring.

@@ -11,9 +11,11 @@ mod trouble;
 
 use std::rc::Rc;
 
+use nix::sys::resource::{Resource, getrlimit};
 use outboxd_outbox::destinations::Kinds;
 use outboxd_shared::Db;
 use outboxd_shared::db::Database;
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 use crate::context::Context;
@@ -38,6 +40,8 @@ pub async fn run(
         kinds,
         shutdown: shutdown.clone(),
         busy_lanes: Rc::default(),
+        sockets: getrlimit(Resource::RLIMIT_NOFILE).map_or(usize::MAX, |(soft, _)| soft as usize),
+        turn_for_a_suspect: Semaphore::new(1).into(),
     };
     let jobs_db = Db::new(database, JOB_CONNECTIONS);
     tokio::join!(

@@ -139,7 +139,7 @@ fn notices() -> Vec<EventDescription> {
     };
     vec![
         notice("outboxd.destination.down", "DestinationDown", "Another destination is down",
-            "is down: 20 first attempts failed in a row", None),
+            "is down: 20 attempts failed in a row", None),
         notice("outboxd.destination.paused", "DestinationPaused", "Another destination was paused",
             "is paused: the receiver answered 410 Gone", None),
         notice("outboxd.destination.recovered", "DestinationRecovered", "Another destination is up again",

@@ -118,6 +118,8 @@ pub fn cause_label(error: &str) -> &str {
         "network" => "Connection lost",
         "forbidden_address" => "Forbidden address",
         "template" => "Template failed",
+        "lost" => "Worker lost",
+        "worker" => "Worker's fault",
         other => other,
     }
 }
@@ -126,6 +128,8 @@ fn advice(kind: &Profile, cause: &Cause) -> &'static str {
     match &*cause.error {
         "timeout" => "No answer came within the destination's timeout.",
         "template" => "The event does not fit the destination's template.",
+        "lost" => "A worker died or lost the database during the attempt. See the workers' logs.",
+        "worker" => "A worker ran out of files or memory. Raise its limits.",
         "tls" => "Check the certificate. A private authority goes in OUTBOXD_CA_FILE.",
         error => (kind.advice)(error, cause.status),
     }

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use crate::{Outcome, Verdict};
 use backoff::ExponentialBackoffBuilder;
 use backoff::backoff::Backoff;
 use outboxd_shared::bounded;
@@ -37,24 +36,17 @@ impl Default for Retry {
 }
 
 impl Retry {
-    /// If the outcome asks for a retry, says when that is, or that no attempts are left. `tries` counts this
-    /// attempt and the earlier ones since the last replay.
-    pub fn schedule(&self, outcome: &mut Outcome, tries: u32) {
-        if outcome.verdict == Verdict::Retry {
-            (outcome.verdict, outcome.retry_in) =
-                match self.delay(tries, Some(outcome.retry_in), rand::random()) {
-                    Some(delay) => (Verdict::Retry, delay),
-                    None => (Verdict::Exhausted, Duration::ZERO),
-                };
-        }
+    /// The wait after the `failures`-th failure, or `None` when that was the last. `chance` is from 0 to 1.
+    pub(crate) fn delay(&self, failures: u32, chance: f64) -> Option<Duration> {
+        (i64::from(failures) < self.max_attempts.get()).then(|| self.backoff(failures, chance))
     }
 
-    /// The wait after the `failures`-th failure, or `None` when that was the last. `chance` is from 0 to 1.
-    fn delay(&self, failures: u32, retry_after: Option<Duration>, chance: f64) -> Option<Duration> {
-        if i64::from(failures) >= self.max_attempts.get() {
-            return None;
-        }
-        let longest = Duration::from_millis(self.max_delay_ms.get() as u64);
+    pub(crate) fn longest(&self) -> Duration {
+        Duration::from_millis(self.max_delay_ms.get() as u64)
+    }
+
+    pub(crate) fn backoff(&self, failures: u32, chance: f64) -> Duration {
+        let longest = self.longest();
         // Left to itself, `backoff` gives up after 15 minutes and jitters above its cap.
         let mut schedule = ExponentialBackoffBuilder::new()
             .with_initial_interval(Duration::from_millis(self.first_delay_ms.get() as u64))
@@ -64,14 +56,12 @@ impl Retry {
             .with_max_elapsed_time(None)
             .build();
         // Any delay has reached the longest well within 32 triplings, so there is no need to count further.
-        let delay =
-            (0..failures.clamp(1, 32)).filter_map(|_| schedule.next_backoff()).last()?.min(longest);
-        Some(
-            delay
-                .mul_f64(0.8 + 0.2 * chance)
-                .max(retry_after.unwrap_or_default())
-                .clamp(Duration::from_millis(1), longest),
-        )
+        let delay = (0..failures.clamp(1, 32)).filter_map(|_| schedule.next_backoff()).last();
+        delay
+            .unwrap_or(longest)
+            .min(longest)
+            .mul_f64(0.8 + 0.2 * chance)
+            .max(Duration::from_millis(1))
     }
 }
 
@@ -84,7 +74,7 @@ mod tests {
     #[test]
     fn delays_triple_and_jitter_only_downwards() {
         let millis =
-            |failures, chance| Retry::default().delay(failures, None, chance).unwrap().as_millis();
+            |failures, chance| Retry::default().delay(failures, chance).unwrap().as_millis();
         assert_eq!(
             [millis(1, 1.0), millis(2, 1.0), millis(3, 1.0), millis(3, 0.0)],
             [1000, 3000, 9000, 7200]
@@ -97,7 +87,7 @@ mod tests {
         for (failures, chance) in [(11, 1.0), (31, 0.0), (64, 1.0), (9_999, 0.5)] {
             assert!(
                 (SIX_HOURS.mul_f64(0.8)..=SIX_HOURS)
-                    .contains(&retry.delay(failures, None, chance).unwrap())
+                    .contains(&retry.delay(failures, chance).unwrap())
             );
         }
     }
@@ -105,17 +95,8 @@ mod tests {
     #[test]
     fn the_default_outlasts_three_days_and_then_ends() {
         let total: Duration =
-            (1..).map_while(|failures| Retry::default().delay(failures, None, 0.0)).sum();
+            (1..).map_while(|failures| Retry::default().delay(failures, 0.0)).sum();
         assert!(total > 12 * SIX_HOURS, "{total:?}");
-        assert_eq!(Retry::default().delay(25, None, 0.0), None);
-    }
-
-    #[test]
-    fn retry_after_lengthens_a_delay_up_to_the_cap() {
-        let delay = |asked| Retry::default().delay(3, Some(asked), 0.0).unwrap().as_secs();
-        assert_eq!(
-            [delay(Duration::ZERO), delay(Duration::from_secs(60)), delay(Duration::MAX)],
-            [7, 60, 21_600]
-        );
+        assert_eq!(Retry::default().delay(25, 0.0), None);
     }
 }

@@ -123,7 +123,7 @@ fn failure(error: &smtp::Error, about_the_message: bool) -> Outcome {
         None => "connect",
     };
     Outcome::new(
-        if is_final { Verdict::Rejected } else { Verdict::Retry },
+        if is_final { Verdict::Rejected } else { Verdict::Unavailable },
         status,
         Some(class),
         &error.to_string(),

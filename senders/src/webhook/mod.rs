@@ -1,11 +1,14 @@
 //! Webhooks, signed as in the Standard Webhooks specification.
 
+mod client;
 mod guard;
 mod mask;
 mod profile;
+mod scrub;
 mod send;
 mod settings;
 mod signature;
+mod verdict;
 
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
@@ -16,6 +19,7 @@ use outboxd_shared::Result;
 use outboxd_shared::input::setting;
 use serde_json::{Value, json};
 
+use self::client::Clients;
 use self::guard::AddressGuard;
 use self::send::WebhookSender;
 use self::settings::{NewWebhook, Webhook};
@@ -31,7 +35,7 @@ pub struct WebhookFlags {
 #[derive(Default)]
 pub struct Webhooks {
     guard: AddressGuard,
-    client: Option<reqwest::Client>,
+    clients: Option<Clients>,
 }
 
 impl SetUp for Webhooks {
@@ -39,7 +43,7 @@ impl SetUp for Webhooks {
 
     fn set_up(flags: &WebhookFlags, authorities: Option<&[u8]>) -> anyhow::Result<Self> {
         let guard = AddressGuard::new(&flags.allow_networks);
-        Ok(Self { client: Some(send::client(&guard, authorities)?), guard })
+        Ok(Self { clients: Some(Clients::new(&guard, authorities)?), guard })
     }
 }
 
@@ -49,7 +53,7 @@ impl Kind for Webhooks {
     }
 
     fn is_set_up(&self) -> bool {
-        self.client.is_some()
+        self.clients.is_some()
     }
 
     fn admit(&self, given: Settings, current: Option<&Settings>) -> Result<Settings> {
@@ -78,8 +82,8 @@ impl Kind for Webhooks {
     ) -> LocalBoxFuture<'a, Result<Box<dyn Sender>, Outcome>> {
         async {
             let not_set_up = || Outcome::unanswered("connect", "this process sends no webhooks");
-            let client = self.client.as_ref().ok_or_else(not_set_up)?;
-            Ok(Box::new(WebhookSender::new(stored.read()?, secrets, client, &self.guard)?) as _)
+            let clients = self.clients.as_ref().ok_or_else(not_set_up)?;
+            Ok(Box::new(WebhookSender::new(stored.read()?, secrets, clients, &self.guard)?) as _)
         }
         .boxed_local()
     }

@@ -48,7 +48,9 @@ fn advice(error: &str, status: Option<i16>) -> &'static str {
         (_, Some(401 | 403)) => "Check the headers, and the secret that the receiver has.",
         (_, Some(404 | 405)) => "The URL is probably wrong.",
         (_, Some(410)) => "The receiver asked for nothing more.",
-        (_, Some(429)) => "The receiver wants a lower rate.",
+        (_, Some(429)) => {
+            "The receiver wants a lower rate, so the destination slows down by itself."
+        }
         (_, Some(500..)) => "The receiver has a fault of its own.",
         (_, Some(_)) => "The receiver did not accept the request.",
         (_, None) => "The receiver gave no answer.",

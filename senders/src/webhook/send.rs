@@ -1,57 +1,37 @@
-use std::time::{Duration, SystemTime};
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::time::Duration;
 
-use anyhow::{Context, ensure};
-use percent_encoding::percent_decode_str;
-use reqwest::header::{
-    ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER, USER_AGENT,
-};
-use reqwest::{Certificate, Client, Request, StatusCode, redirect, retry};
-use tokio::time::timeout;
-use uuid::Uuid;
-
-use super::guard::{AddressGuard, Forbidden};
-use super::mask::{MASK, split_secrets};
-use super::settings::Webhook;
-use super::signature::Signer;
-use crate::causes::{causes, is_about_tls};
-use crate::envelope::envelope;
-use crate::template::Templates;
 use futures_util::FutureExt;
 use futures_util::future::LocalBoxFuture;
 use outboxd_outbox::destinations::{Sender, SigningSecret};
 use outboxd_outbox::{Message, Outcome, Verdict};
 use outboxd_shared::Error;
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, USER_AGENT};
+use reqwest::{Client, Request};
+use tokio::time::timeout;
+use uuid::Uuid;
+
+use super::client::Clients;
+use super::guard::{AddressGuard, Forbidden};
+use super::scrub::Scrubber;
+use super::settings::Webhook;
+use super::signature::Signer;
+use super::verdict;
+use crate::causes::{causes, explain_tls, is_local};
+use crate::envelope::envelope;
+use crate::template::Templates;
 
 /// The status alone decides the outcome. A response's body is read to be shown, and so that the connection
 /// can be used again, but only for this long and up to this size.
 const BODY_PATIENCE: Duration = Duration::from_millis(500);
 const MAX_BODY_BYTES: usize = 16 * 1024;
-/// Shorter values, such as the 2 of `?v=2`, would mask innocent text.
-const SHORTEST_SECRET: usize = 6;
 const SIGNING_HEADERS: [HeaderName; 4] = [
     HeaderName::from_static("idempotency-key"),
     HeaderName::from_static("webhook-id"),
     HeaderName::from_static("webhook-timestamp"),
     HeaderName::from_static("webhook-signature"),
 ];
-
-pub(super) fn client(guard: &AddressGuard, authorities: Option<&[u8]>) -> anyhow::Result<Client> {
-    let certificates =
-        Certificate::from_pem_bundle(authorities.unwrap_or_default()).unwrap_or_default();
-    ensure!(
-        authorities.is_none() || !certificates.is_empty(),
-        "OUTBOXD_CA_FILE must hold certificates in PEM form"
-    );
-    // A proxy or a redirect would lead past the guard.
-    let builder =
-        Client::builder().no_proxy().redirect(redirect::Policy::none()).dns_resolver(guard.clone());
-    builder
-        // Retries are the queue's business. reqwest would copy each request in case of one.
-        .retry(retry::never())
-        .tls_certs_merge(certificates)
-        .build()
-        .context("cannot set up TLS: install ca-certificates, or set OUTBOXD_CA_FILE")
-}
 
 pub(super) fn body(templates: Option<&Templates>, message: &Message) -> Result<String, String> {
     match templates {
@@ -61,15 +41,15 @@ pub(super) fn body(templates: Option<&Templates>, message: &Message) -> Result<S
 }
 
 pub(super) struct WebhookSender {
-    client: Client,
+    clients: Clients,
+    client: RefCell<Rc<Client>>,
     /// All of a request that is the same for every message.
     blank: Request,
     forbidden: Option<Forbidden>,
     templates: Option<Templates>,
     signer: Signer,
     success_statuses: Option<Vec<i64>>,
-    /// To mask in responses, since receivers echo URLs and headers in their error pages.
-    secrets: Vec<String>,
+    scrubber: Scrubber,
 }
 
 impl Sender for WebhookSender {
@@ -86,7 +66,7 @@ impl WebhookSender {
     pub fn new(
         webhook: Webhook,
         signing: &[SigningSecret],
-        client: &Client,
+        clients: &Clients,
         guard: &AddressGuard,
     ) -> outboxd_shared::Result<Self> {
         let unusable = |what| Error::Inconsistent(format!("the stored {what} cannot be sent"));
@@ -95,28 +75,24 @@ impl WebhookSender {
             (CONTENT_TYPE, HeaderValue::from_static("application/json")),
             (USER_AGENT, HeaderValue::from_static(concat!("outboxd/", env!("CARGO_PKG_VERSION")))),
         ]);
-        let mut secrets = split_secrets(&webhook.url).1;
-        let decoded = |secret: &String| percent_decode_str(secret).decode_utf8_lossy().into_owned();
-        secrets.extend(secrets.iter().map(decoded).collect::<Vec<_>>());
         for (name, value) in &webhook.headers {
             let header = name.parse::<HeaderName>().ok().zip(value.parse().ok());
             let (name, parsed) = header.ok_or_else(|| unusable("headers"))?;
             headers.insert(name, parsed);
-            secrets.extend(value.rsplit(' ').next().map(str::to_owned));
         }
-        secrets.retain(|secret| secret.len() >= SHORTEST_SECRET);
         // Empty for now, so that filling them in for each message does not make the map grow.
         headers.extend(SIGNING_HEADERS.map(|name| (name, HeaderValue::from_static(""))));
         let method = webhook.method.as_str().parse().expect("each Method is one of HTTP's");
-        let blank = client.request(method, webhook.url.clone()).headers(headers);
+        let blank = clients.shared.request(method, webhook.url.clone()).headers(headers);
         Ok(Self {
-            client: client.clone(),
+            clients: clients.clone(),
+            client: RefCell::new(clients.shared.clone().into()),
+            scrubber: Scrubber::new(&webhook),
             blank: blank.build().map_err(|_| unusable("URL"))?,
             forbidden: guard.check_literal(&webhook.url).err(),
             templates: webhook.templates()?,
             signer: Signer::new(signing),
             success_statuses: webhook.success_statuses,
-            secrets,
         })
     }
 
@@ -131,10 +107,14 @@ impl WebhookSender {
             Ok(body) => body,
             Err(reason) => return Outcome::unrenderable(&reason),
         };
-        match timeout(limit, self.client.execute(self.signed(message, body))).await {
+        let client = self.client.borrow().clone();
+        match timeout(limit, client.execute(self.signed(message, body))).await {
             Ok(Ok(response)) => self.judge(response).await,
             Ok(Err(error)) => self.explain(&error.without_url()),
-            Err(_) => Outcome::timed_out(limit),
+            Err(_) => {
+                self.leave_connections_of(&client);
+                Outcome::timed_out(limit)
+            }
         }
     }
 
@@ -160,10 +140,9 @@ impl WebhookSender {
             Some(statuses) => statuses.contains(&status.as_u16().into()),
             None => status.is_success(),
         };
-        let (verdict, retry_in) = match status {
-            _ if accepted => (Verdict::Delivered, None),
-            StatusCode::GONE => (Verdict::Gone, None),
-            _ => (Verdict::Retry, response.headers().get(RETRY_AFTER).and_then(retry_after)),
+        let (verdict, retry_after) = match accepted {
+            true => (Verdict::Delivered, None),
+            false => verdict::judge(status, response.headers(), chrono::Utc::now()),
         };
         let mut body = Vec::new();
         let _ = timeout(BODY_PATIENCE, async {
@@ -176,17 +155,22 @@ impl WebhookSender {
         })
         .await;
         let (error, body) =
-            ((!accepted).then_some("status"), self.scrub(&String::from_utf8_lossy(&body)));
+            ((!accepted).then_some("status"), self.scrubber.scrub(&String::from_utf8_lossy(&body)));
         let outcome = Outcome::new(verdict, Some(status.as_u16()), error, &body);
-        Outcome { retry_in: retry_in.unwrap_or_default(), ..outcome }
+        Outcome { retry_after, ..outcome }
     }
 
     fn explain(&self, error: &reqwest::Error) -> Outcome {
         let causes: Vec<_> = causes(error).collect();
+        let reason = self.scrubber.scrub(&causes[causes.len() - 1].to_string());
+        if is_local(error) {
+            return Outcome::local(&reason);
+        }
+        if let Some(explanation) = explain_tls(error) {
+            return Outcome::unanswered("tls", &explanation);
+        }
         let class = if causes.iter().any(|cause| cause.is::<Forbidden>()) {
             "forbidden_address"
-        } else if is_about_tls(error) {
-            "tls"
         } else if causes.iter().any(|cause| cause.to_string().starts_with("dns error")) {
             "dns"
         } else if error.is_connect() {
@@ -194,19 +178,14 @@ impl WebhookSender {
         } else {
             "network"
         };
-        Outcome::unanswered(class, &self.scrub(&causes[causes.len() - 1].to_string()))
+        Outcome::unanswered(class, &reason)
     }
 
-    fn scrub(&self, text: &str) -> String {
-        self.secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASK))
+    /// A balancer or a firewall that stalls one open connection has most likely stalled the idle ones too,
+    /// and each would cost a timeout. Other destinations keep theirs.
+    fn leave_connections_of(&self, stalled: &Rc<Client>) {
+        if Rc::ptr_eq(stalled, &self.client.borrow()) {
+            self.client.replace(self.clients.fresh().into());
+        }
     }
-}
-
-/// Seconds or an HTTP date. Anything else is ignored.
-fn retry_after(header: &HeaderValue) -> Option<Duration> {
-    let text = header.to_str().ok()?.trim();
-    if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit()) {
-        return Some(text.parse().map_or(Duration::MAX, Duration::from_secs));
-    }
-    httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok()
 }

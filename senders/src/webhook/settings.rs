@@ -131,10 +131,15 @@ impl Webhook {
                 .map_err(|error| Problem::invalid("url", error.to_string()))?,
         }
         let current = current.map(|current| current.headers).unwrap_or_default();
-        for (name, value) in self.headers.iter_mut().filter(|(_, value)| *value == MASK) {
-            let kept = current.iter().find(|(kept, _)| kept.eq_ignore_ascii_case(name));
+        for (name, value) in self.headers.iter_mut().filter(|(_, value)| value.contains(MASK)) {
+            let real = current
+                .iter()
+                .find(|(kept, _)| kept.eq_ignore_ascii_case(name))
+                .map(|(_, real)| real);
+            // Such as `Bearer ***`, which is neither the mask nor the real value.
+            let real = real.filter(|real| value == MASK || value == *real);
             *value =
-                kept.ok_or_else(|| Problem::invalid(format!("headers.{name}"), MASKED))?.1.clone();
+                real.ok_or_else(|| Problem::invalid(format!("headers.{name}"), MASKED))?.clone();
         }
         Ok(())
     }

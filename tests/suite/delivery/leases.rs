@@ -52,7 +52,7 @@ async fn a_frozen_workers_late_failure_does_not_undo_anothers_delivery() {
     frozen.stop().await;
 
     let delivery = reaches(&hook.app, &event, "delivered").await;
-    assert_eq!(of_attempts(&delivery, "status"), json!([200]));
+    assert_eq!(of_attempts(&delivery, "status"), json!([null, 200]));
     assert_eq!(hook.labels(), "slow slow");
     hook.app.verify().await;
 }

@@ -114,6 +114,11 @@ pub async fn wait_for_rows(app: &App, from: &str, count: i64) {
         .await;
 }
 
+/// How often any destination has been announced as down.
+pub async fn times_down(app: &App) -> i64 {
+    app.db.count("outbox.events WHERE type = 'outboxd.destination.down'").await
+}
+
 pub async fn drained(app: &App) {
     wait_for_rows(app, "outbox.queue", 0).await;
 }

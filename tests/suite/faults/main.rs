@@ -38,6 +38,7 @@ async fn the_guarantees_hold_while_processes_links_and_the_database_fail() {
     let mut server = Postgres::throwaway_with(options).await.unwrap();
     // This API process only sets the scene. All traffic goes through the fleet's.
     let app = App::on(Database::migrated_on(&server).await, &[]).await;
+    Evidence::watch_for_failures(&app.db).await;
     let clock = Clock::start();
     let receivers = Receivers::start(&app, plan.seed).await;
     let fleet = Fleet::start(&app.db, clock).await;

@@ -1,7 +1,8 @@
-//! Four destinations: one steady, one flaky, one slow and one dead.
+//! Seven destinations: steady, flaky, slow and dead; one with a rate limit, one that always refuses some messages,
+//! and one behind a balancer that stalls its open connections.
 
 use std::collections::HashMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use outboxd_tests::{App, Receiver, Reply, json, text};
 use rand::prelude::*;
@@ -15,6 +16,8 @@ const STEADY_ANSWER_MS: u64 = 100;
 const SHORT_TIMEOUT_MS: u64 = 2000;
 /// For a request that another worker has taken over: it is still open when the first worker comes back.
 const SLOWEST_ANSWER_MS: u64 = 5500;
+const LIMIT_A_SECOND: u32 = 15;
+const STALLS_EVERY: Duration = Duration::from_secs(7);
 
 pub struct Destination {
     pub name: &'static str,
@@ -31,6 +34,9 @@ pub struct Receivers {
     pub flaky: Destination,
     slow: Destination,
     dead: Destination,
+    limited: Destination,
+    picky: Destination,
+    stalling: Destination,
 }
 
 impl Receivers {
@@ -58,6 +64,9 @@ impl Receivers {
             flaky: create("flaky", ALL, SHORT_TIMEOUT_MS, 2).await,
             slow: create("slow", &ALL[3..], SLOWEST_ANSWER_MS, 100).await,
             dead: create("dead", &ALL[2..3], SHORT_TIMEOUT_MS, 100).await,
+            limited: create("limited", &ALL[1..2], STEADY_ANSWER_MS, 1).await,
+            picky: create("picky", &ALL[..1], STEADY_ANSWER_MS, 2).await,
+            stalling: create("stalling", &ALL[3..], SHORT_TIMEOUT_MS, 8).await,
         };
 
         let held = format!("shopper-{WITH_HELD_KEY}-");
@@ -85,11 +94,49 @@ impl Receivers {
             Reply::status(if random.random_bool(0.4) { 500 } else { 200 }).delay(delay)
         });
         receivers.dead.receiver.always(Reply::hang());
+        let (mut second, mut taken) = (Instant::now(), 0);
+        receivers.limited.receiver.script(move |request| {
+            if (request.at - second).as_secs() >= 1 {
+                (second, taken) = (request.at, 0);
+            }
+            taken += 1;
+            if taken <= LIMIT_A_SECOND {
+                Reply::ok()
+            } else {
+                Reply::status(429).header("Retry-After", "1")
+            }
+        });
+        receivers
+            .picky
+            .receiver
+            .script(|request| Reply::status(if is_bad(&request.body) { 400 } else { 200 }));
+        let (mut stalled_at, mut stalled, mut opened) = (Instant::now(), 0, 0);
+        receivers.stalling.receiver.script(move |request| {
+            opened = opened.max(request.connection + 1);
+            if request.at - stalled_at > STALLS_EVERY {
+                (stalled_at, stalled) = (request.at, opened);
+            }
+            if request.connection < stalled { Reply::hang() } else { Reply::ok() }
+        });
         receivers
     }
 
-    pub fn all(&self) -> [&Destination; 4] {
-        [&self.steady, &self.flaky, &self.slow, &self.dead]
+    /// Whether the receiver's answers are reason enough for this delivery to be `failed`.
+    pub fn may_fail(&self, destination: &str, data: &str) -> bool {
+        [self.flaky.name, self.dead.name].contains(&destination)
+            || (destination == self.picky.name && is_bad(data))
+    }
+
+    pub fn all(&self) -> [&Destination; 7] {
+        [
+            &self.steady,
+            &self.flaky,
+            &self.slow,
+            &self.dead,
+            &self.limited,
+            &self.picky,
+            &self.stalling,
+        ]
     }
 
     pub fn release_held_key(&self) {
@@ -99,6 +146,14 @@ impl Receivers {
     pub fn heal(&self) {
         self.all().iter().for_each(|destination| destination.receiver.always(Reply::ok()));
     }
+}
+
+/// The orders of one shopper in ten.
+fn is_bad(order: &str) -> bool {
+    order
+        .split_once("shopper-")
+        .and_then(|(_, rest)| rest.split('-').next())
+        .is_some_and(|number| number.ends_with('7'))
 }
 
 fn steadily(status: u16) -> Reply {

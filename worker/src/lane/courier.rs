@@ -3,9 +3,10 @@
 use std::rc::Rc;
 
 use metrics::{Counter, Histogram, counter, histogram};
+use outboxd_outbox::deliveries::DeliveryState;
 use outboxd_outbox::destinations::Outlet;
 use outboxd_outbox::queue::{Attempt, Claim};
-use outboxd_outbox::{Message, Outcome, Verdict};
+use outboxd_outbox::{Message, policy};
 use tokio::time::{Instant, sleep_until};
 
 /// Makes attempts under one version of a destination's settings.
@@ -37,16 +38,17 @@ impl Courier {
         if not_before > Instant::now() {
             sleep_until(not_before).await;
         }
-        let split = |claim: Claim| ((claim.lease, claim.attempt, claim.tries), claim.message);
+        let split = |claim: Claim| ((claim.lease, claim.attempt, claim.past), claim.message);
         let (claims, messages): (Vec<_>, Vec<_>) = claims.into_iter().map(split).unzip();
         let began_at = Instant::now();
         let outcomes = self.outlet.send(&messages).await;
         let (version, ended_at) = (self.outlet.version, Instant::now());
 
         let each = claims.into_iter().zip(outcomes).zip(&messages);
-        let attempts = each.map(|(((lease, number, tries), mut outcome), message)| {
-            self.outlet.options.retry.schedule(&mut outcome, tries + 1);
-            let attempt = Attempt { lease, number, version, began_at, ended_at, outcome };
+        let attempts = each.map(|(((lease, number, past), outcome), message)| {
+            let decision =
+                policy::decide(&outcome, past, &self.outlet.options.retry, rand::random());
+            let attempt = Attempt { lease, number, version, began_at, ended_at, outcome, decision };
             self.observe(message, &attempt);
             attempt
         });
@@ -57,21 +59,21 @@ impl Courier {
     fn observe(&self, message: &Message, attempt: &Attempt) {
         self.duration.record(attempt.ended_at - attempt.began_at);
         let (delivery, destination) = (message.delivery_id, &*self.outlet.options.name);
-        let Attempt { number: attempt, outcome: Outcome { verdict, status, error, .. }, .. } =
-            *attempt;
-        match verdict {
-            Verdict::Delivered => {
+        let (status, error) = (attempt.outcome.status, attempt.outcome.error);
+        let (state, attempt) = (attempt.decision.state, attempt.number);
+        match state {
+            DeliveryState::Delivered => {
                 self.delivered.increment(1);
                 self.lag
                     .record((chrono::Utc::now() - message.timestamp).to_std().unwrap_or_default());
             }
-            Verdict::Retry | Verdict::Gone => {
-                self.retried.increment(1);
-                tracing::info!(%delivery, destination, attempt, status, error, "attempt failed");
-            }
-            Verdict::Exhausted | Verdict::Rejected => {
+            DeliveryState::Failed => {
                 self.failed.increment(1);
                 tracing::warn!(%delivery, destination, attempt, status, error, "delivery failed");
+            }
+            _ => {
+                self.retried.increment(1);
+                tracing::info!(%delivery, destination, attempt, status, error, "attempt failed");
             }
         }
     }

@@ -14,12 +14,13 @@ const WORKER_BYTES: usize = 256 * 1024 * 1024;
 pub struct Crowd {
     tally: Weak<()>,
     counted: Option<Rc<()>>,
+    sockets: usize,
 }
 
 impl Crowd {
-    /// A lane starts out busy.
-    pub fn join(tally: &Rc<()>) -> Self {
-        Self { tally: Rc::downgrade(tally), counted: Some(tally.clone()) }
+    /// A lane starts out busy. `sockets` is how many the worker may open.
+    pub fn join(tally: &Rc<()>, sockets: usize) -> Self {
+        Self { tally: Rc::downgrade(tally), counted: Some(tally.clone()), sockets }
     }
 
     pub fn set_busy(&mut self, is_busy: bool) {
@@ -28,7 +29,10 @@ impl Crowd {
 
     /// How many attempts this lane may have under way.
     pub fn attempts(&self, max_in_flight: usize) -> usize {
-        (max_in_flight * ROOMY).div_ceil(self.busy().max(ROOMY))
+        let in_a_crowd = (max_in_flight * ROOMY).div_ceil(self.busy().max(ROOMY));
+        // A fifth of an even share, because lanes that began when fewer were busy may still hold more, and the
+        // process needs sockets for other things too.
+        in_a_crowd.min(self.sockets / 5 / self.busy().max(1)).max(1)
     }
 
     /// How many bytes of payload this lane may hold.
@@ -48,7 +52,7 @@ mod tests {
     #[test]
     fn only_a_crowd_of_busy_lanes_lowers_a_share() {
         let tally = Rc::new(());
-        let mut lanes: Vec<_> = (0..1024).map(|_| Crowd::join(&tally)).collect();
+        let mut lanes: Vec<_> = (0..1024).map(|_| Crowd::join(&tally, usize::MAX)).collect();
         assert_eq!(lanes[0].attempts(1), 1);
 
         for (busy, attempts, kilobytes) in
@@ -57,5 +61,15 @@ mod tests {
             lanes[busy..].iter_mut().for_each(|lane| lane.set_busy(false));
             assert_eq!((lanes[0].attempts(64), lanes[0].bytes()), (attempts, kilobytes * 1024));
         }
+    }
+
+    #[test]
+    fn lanes_that_hang_one_after_another_stay_within_the_sockets() {
+        let (tally, mut lanes, mut held) = (Rc::new(()), Vec::new(), 0);
+        for _ in 0..100 {
+            lanes.push(Crowd::join(&tally, 1024));
+            held += lanes[0].attempts(64);
+        }
+        assert!(held < 900, "{held}");
     }
 }

@@ -12,8 +12,8 @@ use std::time::Duration;
 use futures_util::future::LocalBoxFuture;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
-use outboxd_outbox::Verdict;
 use outboxd_outbox::destinations::Outlet;
+use outboxd_outbox::policy::Signal;
 use outboxd_outbox::queue::{Attempt, Claim, LEASE, Lease, Report};
 use tokio::time::Instant;
 
@@ -37,6 +37,8 @@ pub struct Holdings {
     /// The leases and payload sizes of those being sent, by event.
     sending: HashMap<i64, (Lease, usize)>,
     finished: Vec<Attempt>,
+    /// Whether one of those finished says something of the destination.
+    has_signal: bool,
     released: Vec<Lease>,
     /// Of the payloads that are waiting or being sent.
     bytes: usize,
@@ -53,6 +55,7 @@ impl Holdings {
             sends: FuturesUnordered::new(),
             sending: HashMap::new(),
             finished: Vec::new(),
+            has_signal: false,
             released: Vec::new(),
             bytes: 0,
             leased_at: Instant::now(),
@@ -89,8 +92,23 @@ impl Holdings {
         self.crowd.set_busy(claiming || !self.is_empty());
     }
 
-    pub fn first_finished_at(&self) -> Option<Instant> {
-        self.finished.first().map(|finished| finished.ended_at)
+    /// Since when an attempt has been waiting to be recorded. While there are claims to send, attempts need no
+    /// exchange of their own and go with the next, unless the breaker or the pace must hear of them.
+    pub fn unrecorded_since(&self) -> Option<Instant> {
+        let first = self.finished.first().filter(|_| self.waiting.is_empty() || self.has_signal);
+        first.map(|attempt| attempt.ended_at)
+    }
+
+    /// How many attempts may be under way at once.
+    pub fn most_in_flight(&self) -> usize {
+        self.crowd.attempts(self.outlet().options.max_in_flight as usize)
+    }
+
+    /// Whether this event is waiting, being sent or not yet recorded.
+    pub fn has(&self, event_seq: i64) -> bool {
+        let waiting = self.waiting.iter().map(|(claim, _)| claim.lease);
+        let mut others = waiting.chain(self.finished.iter().map(|attempt| attempt.lease));
+        self.sending.contains_key(&event_seq) || others.any(|lease| lease.event_seq == event_seq)
     }
 
     pub fn has_released(&self) -> bool {
@@ -103,12 +121,8 @@ impl Holdings {
     }
 
     /// Under a rate limit, the claims are spaced out from `first_slot` on.
-    pub fn add(&mut self, claims: Vec<Claim>, first_slot: Instant) {
-        let gap = self
-            .outlet()
-            .options
-            .rate_per_second
-            .map_or(Duration::ZERO, |rate| Duration::from_secs_f64(1.0 / rate));
+    pub fn add(&mut self, claims: Vec<Claim>, first_slot: Instant, rate: Option<f64>) {
+        let gap = rate.map_or(Duration::ZERO, |rate| Duration::from_secs_f64(1.0 / rate));
         for (claim, slot) in claims.into_iter().zip(0..) {
             self.bytes += claim.message.data.len();
             self.waiting.push_back((claim, first_slot + gap * slot));
@@ -167,7 +181,7 @@ impl Holdings {
     }
 
     fn start_waiting(&mut self) {
-        let share = self.crowd.attempts(self.outlet().options.max_in_flight as usize);
+        let share = self.most_in_flight();
         let per_send = self.outlet().kind.profile().messages_per_send;
         while self.sending.len() < share
             && let Some(&(_, not_before)) = self.waiting.front()
@@ -186,9 +200,10 @@ impl Holdings {
 
     fn finish(&mut self, attempt: Attempt) {
         self.bytes -= self.sending.remove(&attempt.lease.event_seq).map_or(0, |(_, bytes)| bytes);
-        if attempt.outcome.verdict == Verdict::Gone {
+        if attempt.decision.signal == Some(Signal::Gone) {
             self.release_waiting();
         }
+        self.has_signal |= attempt.decision.signal.is_some();
         self.finished.push(attempt);
     }
 
@@ -212,12 +227,14 @@ impl Holdings {
         }
         let waiting = self.waiting.iter().map(|(claim, _)| claim.lease);
         let leases = waiting.chain(self.sending.values().map(|(lease, _)| *lease));
+        self.has_signal = false;
         Report {
             attempts: take(&mut self.finished),
             released: take(&mut self.released),
             renewing: if now - self.leased_at >= RENEW_AFTER { leases.collect() } else { vec![] },
             holding: !self.is_empty(),
             wanted: 0,
+            takes_a_suspect: false,
             wanted_bytes: self.spare_bytes(),
         }
     }

@@ -6,6 +6,7 @@ mod courier;
 mod crowd;
 mod holdings;
 mod pace;
+mod suspects;
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -20,6 +21,7 @@ use self::courier::Courier;
 use self::crowd::Crowd;
 use self::holdings::Holdings;
 use self::pace::Pace;
+use self::suspects::Suspects;
 use crate::context::Context;
 use crate::trouble::Trouble;
 
@@ -40,6 +42,9 @@ struct Lane {
     holdings: Holdings,
     pace: Pace,
     health: Health,
+    /// The most attempts a second, as the last exchange gave it.
+    rate: Option<f64>,
+    suspects: Suspects,
     /// When there may be something to claim.
     claimable_at: Option<Instant>,
     /// A poll or the doorbell has named this destination since the last exchange began.
@@ -51,12 +56,14 @@ struct Lane {
 
 pub async fn run(context: Rc<Context>, destination: i32, wake: Rc<Notify>) {
     let mut trouble = Trouble::new(format!("the queue of destination {destination}"));
-    let crowd = Crowd::join(&context.busy_lanes);
+    let crowd = Crowd::join(&context.busy_lanes, context.sockets);
     // If this fails, the next poll starts the lane again.
     let Some(courier) = trouble.watch(load(&context, destination).await) else { return };
     let now = Instant::now();
     let mut lane = Lane {
         holdings: Holdings::new(courier, crowd),
+        suspects: Suspects::new(context.turn_for_a_suspect.clone()),
+        rate: None,
         context,
         destination,
         pace: Pace::new(now),
@@ -123,11 +130,9 @@ impl Lane {
         let to_give_back = holdings.has_released().then_some(now);
         let to_follow_a_wake_up = self.woken.then(|| self.exchanged_at + self.wake_gap(has_room));
         let to_claim = self.claimable_at.filter(|_| has_room);
-        // While claims are waiting, outcomes get no exchange of their own: they go with the next one.
         let to_record = holdings
-            .first_finished_at()
-            .filter(|_| holdings.waiting() == 0)
-            .map(|finished| if holdings.is_empty() { now } else { finished + RECORD_WITHIN });
+            .unrecorded_since()
+            .map(|since| if holdings.is_empty() { now } else { since + RECORD_WITHIN });
         let to_renew = (!holdings.is_empty()).then_some(self.exchanged_at + CHECK_IN_EVERY);
         [to_give_back, to_follow_a_wake_up, to_claim, to_record, to_renew]
             .into_iter()
@@ -142,27 +147,22 @@ impl Lane {
             CHECK_IN_EVERY
         } else if self.health != Health::Healthy {
             WHEN_UNHEALTHY
-        } else if self.is_rate_limited() {
+        } else if self.rate.is_some() {
             WHEN_RATE_LIMITED
         } else {
             Duration::ZERO
         }
     }
 
-    fn is_rate_limited(&self) -> bool {
-        self.holdings.outlet().options.rate_per_second.is_some()
-    }
-
     /// How many more deliveries the lane should hold.
     fn room(&self, now: Instant) -> usize {
-        let outlet = self.holdings.outlet();
         if self.context.shutdown.is_cancelled()
-            || !outlet.kind.is_set_up()
+            || !self.holdings.outlet().kind.is_set_up()
             || self.holdings.spare_bytes() == 0
         {
             return 0;
         }
-        (outlet.options.max_in_flight as usize + self.pace.read_ahead(now))
+        (self.holdings.most_in_flight() + self.pace.read_ahead(now))
             .saturating_sub(self.holdings.len())
     }
 
@@ -175,7 +175,8 @@ impl Lane {
         // times to send at, and a claim that waited in memory would miss its time.
         let delivered =
             report.attempts.iter().filter(|attempt| attempt.outcome.verdict == Verdict::Delivered);
-        self.pace.observe(if self.is_rate_limited() { 0 } else { delivered.count() }, began);
+        self.pace.observe(if self.rate.is_some() { 0 } else { delivered.count() }, began);
+        report.takes_a_suspect = self.suspects.take_turn(began);
         report.wanted = self.room(began).min(pace::LARGEST_CLAIM);
 
         let exchange = queue::exchange(&self.context.db, self.destination, &report);
@@ -183,6 +184,7 @@ impl Lane {
             Ok(assignment) => assignment,
             Err(error) => {
                 self.holdings.take_back(report);
+                self.suspects.end_unused_turn();
                 return Err(error);
             }
         };
@@ -191,8 +193,14 @@ impl Lane {
         // If the lane asked for nothing, the queue did not look for work, so there may be some now.
         let next = assignment.next_in.map(|wait| self.exchanged_at + wait);
         self.claimable_at = if report.wanted == 0 { Some(self.exchanged_at) } else { next };
-        self.health = assignment.health;
-        if self.health != Health::Healthy {
+        let for_a_suspect = self.suspects.follow(&assignment, &self.holdings, self.exchanged_at);
+        self.claimable_at = self.claimable_at.into_iter().chain(for_a_suspect).min();
+        let has_slowed = assignment.rate.is_some() && self.rate.is_none();
+        (self.health, self.rate) = (assignment.health, assignment.rate);
+        if has_slowed {
+            self.pace = Pace::new(began);
+        }
+        if has_slowed || self.health != Health::Healthy {
             self.holdings.release_waiting();
         }
         if assignment.version != self.holdings.outlet().version {
@@ -206,7 +214,7 @@ impl Lane {
                 }
             }
         }
-        self.holdings.add(assignment.claims, self.exchanged_at + assignment.start_in);
+        self.holdings.add(assignment.claims, self.exchanged_at + assignment.start_in, self.rate);
         Ok(())
     }
 }

@@ -43,8 +43,8 @@ fn check_copies(
         let state = stored.map_or("missing", |stored| &stored.state);
         return report.add(Breach::Lost, format!("#{position} is {state}, and {}", thread.story()));
     };
-    // Only an attempt that timed out may have ended before it reached the receiver.
-    if i64::from(stored.attempts) > copies.len() as i64 + stored.timeouts {
+    // Only an attempt that timed out or was lost may have ended before it reached the receiver.
+    if i64::from(stored.attempts) > copies.len() as i64 + stored.timeouts + stored.losses {
         let what = format!(
             "#{position} has {} attempts on record, and {}",
             stored.attempts,

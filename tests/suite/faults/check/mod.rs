@@ -29,6 +29,8 @@ pub struct Evidence {
     events: HashMap<String, Vec<Event>>,
     /// By destination name and event.
     deliveries: HashMap<(String, i64), Delivery>,
+    /// The destination, the last error and the data of each delivery that was ever `failed`.
+    failures: Vec<(String, String, String)>,
 }
 
 struct Event {
@@ -43,6 +45,7 @@ struct Delivery {
     state: String,
     attempts: i32,
     timeouts: i64,
+    losses: i64,
 }
 
 /// A request, as its receiver saw it.
@@ -64,6 +67,19 @@ struct Thread<'a> {
 }
 
 impl Evidence {
+    /// Notes each delivery that fails, since the operator soon replays it.
+    pub async fn watch_for_failures(db: &Database) {
+        db.execute(
+            "CREATE TABLE public.failures (destination int, event_seq bigint, last_error text);
+             CREATE FUNCTION public.note_failure() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+                 INSERT INTO public.failures VALUES (NEW.destination, NEW.event_seq, NEW.last_error); RETURN NULL;
+             END $$;
+             CREATE TRIGGER failures AFTER UPDATE OF state ON outbox.queue
+             FOR EACH ROW WHEN (NEW.state = 'failed') EXECUTE FUNCTION public.note_failure()",
+        )
+        .await;
+    }
+
     pub async fn gather(
         db: &Database,
         plan: &Plan,
@@ -83,18 +99,22 @@ impl Evidence {
             let published_at = time - timeline.clock.unix_time_of_start;
             events.entry(key).or_default().push(Event { seq, id, event_type, data, published_at });
         }
-        let sql = "SELECT name, event_seq, state::text, attempt_count, coalesce(timeouts, 0)
+        let sql = "SELECT name, event_seq, state::text, attempt_count, coalesce(timeouts, 0), coalesce(losses, 0)
                    FROM outbox.deliveries JOIN outbox.destinations ON number = destination
-                   LEFT JOIN (SELECT destination, event_seq, count(*) AS timeouts FROM outbox.earlier_attempts
-                              WHERE error = 'timeout' GROUP BY 1, 2) t USING (destination, event_seq)";
+                   LEFT JOIN (SELECT destination, event_seq, count(*) FILTER (WHERE error = 'timeout') AS timeouts,
+                                     count(*) FILTER (WHERE error = 'lost') AS losses
+                              FROM outbox.earlier_attempts GROUP BY 1, 2) t USING (destination, event_seq)";
         let deliveries =
-            db.rows(sql).await.into_iter().map(|(name, seq, state, attempts, timeouts)| {
-                ((name, seq), Delivery { state, attempts, timeouts })
+            db.rows(sql).await.into_iter().map(|(name, seq, state, attempts, timeouts, losses)| {
+                ((name, seq), Delivery { state, attempts, timeouts, losses })
             });
+        let failures = "SELECT name, last_error, data::text FROM public.failures
+                        JOIN outbox.destinations ON number = destination JOIN outbox.events ON seq = event_seq";
         Self {
             opening_stock: opening_stock(plan.orders),
             closing_stock: db.rows("SELECT sku, on_hand, reserved FROM outbox_shop.products").await,
             deliveries: deliveries.collect(),
+            failures: db.rows(failures).await,
             timeline,
             visits,
             replays,
@@ -111,6 +131,11 @@ impl Evidence {
             threads.iter().for_each(|thread| deliveries::check(&self, thread, &mut report));
             if destination.id == receivers.steady.id {
                 waits::check(&self, &threads, &mut report);
+            }
+        }
+        for (destination, error, data) in &self.failures {
+            if !receivers.may_fail(destination, data) {
+                report.add(Breach::Failed, format!("{destination}, after {error}: {data}"));
             }
         }
         report.replays = self.replays.len();

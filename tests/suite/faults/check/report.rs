@@ -17,6 +17,8 @@ pub enum Breach {
     Mismatch,
     /// G4: an accepted event came again, and nothing excuses it.
     Repeated,
+    /// A good delivery was `failed`.
+    Failed,
     /// G5
     OutOfOrder,
     /// G6, G7
@@ -63,6 +65,7 @@ impl fmt::Display for Report {
             ("lost", count(Breach::Lost)),
             ("doubled", count(Breach::Doubled)),
             ("mismatched", count(Breach::Mismatch)),
+            ("good, and yet failed", count(Breach::Failed)),
             ("out of order", count(Breach::OutOfOrder)),
             ("repeated with no cause", count(Breach::Repeated)),
             ("repeated after a lost lease or a timeout", self.repeats_after_faults),
