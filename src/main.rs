@@ -17,6 +17,7 @@ use std::process::ExitCode;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    outboxd_senders::run_if_renderer();
     let cli = commands::Cli::read();
     logs::start(&cli.logs);
     #[expect(

@@ -20,10 +20,6 @@ pub(crate) fn causes(error: Cause<'_>) -> impl Iterator<Item = Cause<'_>> {
     })
 }
 
-pub(crate) fn is_about_tls(error: Cause<'_>) -> bool {
-    causes(error).any(|cause| cause.is::<rustls::Error>())
-}
-
 /// Whether this process has run out of files or memory, which says nothing of the receiver.
 pub(crate) fn is_local(error: Cause<'_>) -> bool {
     let mut numbers =

@@ -8,6 +8,8 @@ mod set_up;
 mod template;
 pub mod webhook;
 
+pub use template::run_if_renderer;
+
 // The first is the default.
 set_up::register! {
     webhook::Webhooks,

@@ -1,17 +1,15 @@
 //! An email destination's settings, and the message that they make of an event.
 
+use lettre::address::Envelope;
 use lettre::message::{Mailbox, MultiPart, SinglePart};
-use outboxd_shared::checked_text;
+use outboxd_outbox::Message;
+use outboxd_outbox::destinations::Settings;
+use outboxd_shared::{Problem, checked_text};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::template::{Template, Templates};
-use outboxd_outbox::Message;
-use outboxd_outbox::destinations::Settings;
-use outboxd_shared::Problem;
-
-/// Well under the 998 bytes that a header line may have.
-const MAX_HEADER_CHARACTERS: usize = 500;
+use super::mailbox::{mailbox, one_line, refuse_list};
+use crate::template::{self, Template, Templates, Texts};
 
 checked_text! {
     /// An address, or a name and an address: `Shop <shop@example.com>`.
@@ -40,7 +38,7 @@ pub(super) struct Mail {
 }
 
 pub(super) struct Composer {
-    mail: Mail,
+    from: String,
     pub templates: Templates,
 }
 
@@ -61,12 +59,10 @@ fn as_text<S: serde::Serializer>(mailbox: &Mailbox, serializer: S) -> Result<S::
 }
 
 impl NewMail {
-    pub fn checked(self) -> Result<Mail, Problem> {
+    /// What is unchanged from `current` passes, so that a fault that an older version let in blocks no other change.
+    pub fn checked(self, current: Option<&Mail>) -> outboxd_shared::Result<Mail> {
         if self.text.is_none() && self.html.is_none() {
-            return Err(Problem::invalid("text", "text or html is required"));
-        }
-        if !self.to.contains('{') {
-            mailbox(&self.to).map_err(|complaint| Problem::invalid("to", complaint))?;
+            return Err(Problem::invalid("text", "text or html is required").into());
         }
         let mail = Mail {
             from: self.from.into(),
@@ -75,49 +71,69 @@ impl NewMail {
             text: self.text.map(String::from),
             html: self.html.map(String::from),
         };
-        mail.templates()?;
+        if current.is_none_or(|current| current.from != mail.from) {
+            refuse_list(&[&mail.from]).map_err(|complaint| Problem::invalid("from", complaint))?;
+        }
+        for (field, source) in mail.templates() {
+            let is_new =
+                current.is_none_or(|current| !current.templates().contains(&(field, source)));
+            let Some(source) = source.filter(|_| is_new) else { continue };
+            let outlines = template::check(field, source)?;
+            if field == "to" {
+                check_recipient(source, &outlines).map_err(|why| Problem::invalid("to", why))?;
+            }
+        }
         Ok(mail)
     }
 }
 
+fn check_recipient(source: &str, outlines: &[String]) -> Result<(), String> {
+    refuse_list(outlines)?;
+    if source.contains('{') { Ok(()) } else { mailbox(source).map(drop) }
+}
+
 impl Mail {
-    fn templates(&self) -> Result<Templates, Problem> {
-        Templates::compile([
+    fn templates(&self) -> [(&'static str, Option<&str>); 4] {
+        [
             ("to", Some(&*self.to)),
             ("subject", Some(&*self.subject)),
             ("text", self.text.as_deref()),
             ("html", self.html.as_deref()),
-        ])
+        ]
     }
 }
 
 impl Composer {
     pub fn of(stored: &Settings) -> outboxd_shared::Result<Self> {
         let mail: Mail = stored.read()?;
-        Ok(Self { templates: mail.templates()?, mail })
+        Ok(Self { templates: Templates::new(mail.templates()), from: mail.from })
     }
 
-    pub fn render(&self, message: &Message) -> Result<Rendered, String> {
-        let context = Templates::context(message)?;
-        let render = |field| self.templates.render(field, &context);
-        let from = mailbox(&self.mail.from)?;
-        let domain =
-            if from.email.domain().is_ascii() { from.email.domain() } else { "outboxd.invalid" };
+    /// `texts` is what the templates made of the message.
+    pub fn compose(&self, message: &Message, mut texts: Texts) -> Result<Rendered, String> {
+        // Mail may hold no NUL, and some servers refuse a message for one.
+        let mut text = |field| texts.remove(field).map(|text| text.replace('\0', "\u{fffd}"));
+        let from = mailbox(&self.from)?;
+        let domain = from.email.domain();
         Ok(Rendered {
-            to: mailbox(&render("to")?).map_err(|complaint| format!("to {complaint}"))?,
+            to: mailbox(&text("to").unwrap_or_default())
+                .map_err(|complaint| format!("to {complaint}"))?,
             // Other installations have the same delivery ids, so the event's id is needed to make this unique.
             message_id: format!("<{}.{}@{domain}>", message.delivery_id, message.event_id),
             from,
-            subject: one_line(&render("subject")?),
-            text: self.mail.text.as_ref().map(|_| render("text")).transpose()?,
-            html: self.mail.html.as_ref().map(|_| render("html")).transpose()?,
+            subject: one_line(&text("subject").unwrap_or_default()),
+            text: text("text"),
+            html: text("html"),
         })
     }
 }
 
 impl Rendered {
     pub fn into_email(self) -> Result<lettre::Message, String> {
+        // Left to itself, lettre reads the addresses back from the headers, and is stricter about them.
+        let envelope = Envelope::new(Some(self.from.email.clone()), vec![self.to.email.clone()]);
         let email = lettre::Message::builder()
+            .envelope(envelope.map_err(|error| error.to_string())?)
             .message_id(Some(self.message_id))
             .from(self.from)
             .to(self.to)
@@ -131,24 +147,4 @@ impl Rendered {
         }
         .map_err(|error| error.to_string())
     }
-}
-
-fn one_line(text: &str) -> String {
-    let words = text
-        .split(|character: char| character.is_control() || character == ' ')
-        .filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join(" ").chars().take(MAX_HEADER_CHARACTERS).collect()
-}
-
-/// The address is what stands in the last angle brackets. All before them is the name, whatever it holds,
-/// so that a customer's name can never add a recipient.
-fn mailbox(text: &str) -> Result<Mailbox, String> {
-    let text = text.trim();
-    let (name, address) =
-        text.strip_suffix('>').and_then(|text| text.rsplit_once('<')).unwrap_or(("", text));
-    let address =
-        address.trim().parse().map_err(|_| "must be one email address, or Name <address>")?;
-    let name = one_line(name);
-    let name = name.strip_prefix('"').and_then(|name| name.strip_suffix('"')).unwrap_or(&name);
-    Ok(Mailbox::new((!name.is_empty()).then(|| name.to_owned()), address))
 }

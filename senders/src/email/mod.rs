@@ -1,7 +1,10 @@
 //! Email, over SMTP.
 
 mod compose;
+mod hello;
+mod mailbox;
 mod profile;
+mod refusal;
 mod send;
 mod server;
 
@@ -23,7 +26,7 @@ use crate::set_up::SetUp;
 
 #[derive(Clone, clap::Args)]
 pub struct EmailFlags {
-    /// The mail server: smtps://user:password@host or smtp://user:password@host?tls=required
+    /// The mail server: smtps://user:password@host or smtp://user:password@host?tls=required; a path, as in host/shop.example.com, is the name to give in EHLO
     #[arg(long, env = "OUTBOXD_SMTP_URL", value_name = "URL", hide_env_values = true)]
     pub smtp_url: Option<SecretString>,
 }
@@ -51,13 +54,14 @@ impl Kind for Email {
         self.0.is_some()
     }
 
-    fn admit(&self, given: Settings, _: Option<&Settings>) -> Result<Settings> {
-        Ok(Settings::of(&given.check::<NewMail>()?.checked()?))
+    fn admit(&self, given: Settings, current: Option<&Settings>) -> Result<Settings> {
+        let current = current.map(Settings::read).transpose()?;
+        Ok(Settings::of(&given.check::<NewMail>()?.checked(current.as_ref())?))
     }
 
     fn preview(&self, stored: &Settings, message: &Message) -> Result<Value, String> {
         let composer = Composer::of(stored).map_err(|error| error.to_string())?;
-        Ok(json!(composer.render(message)?))
+        Ok(json!(composer.compose(message, composer.templates.preview(message)?)?))
     }
 
     fn connect<'a>(

@@ -37,7 +37,9 @@ const FORM: Section = Section { title: "Message", fields: &[
 fn advice(_error: &str, status: Option<i16>) -> &'static str {
     match status {
         Some(530 | 535) => "The login in OUTBOXD_SMTP_URL was refused.",
-        Some(500..) => "The mail server refused the message.",
+        Some(500..) => {
+            "The mail server refused the message, our sender or our account. Its reply says which."
+        }
         Some(_) => "The mail server asked to try later.",
         None => "Check the mail server in OUTBOXD_SMTP_URL.",
     }

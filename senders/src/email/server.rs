@@ -9,7 +9,10 @@ use lettre::transport::smtp::client::{AsyncSmtpConnection, Certificate, TlsParam
 use lettre::transport::smtp::extension::ClientId;
 use lettre::transport::smtp::{Error, SMTP_PORT, SUBMISSION_PORT, SUBMISSIONS_PORT};
 use percent_encoding::percent_decode_str;
+use tokio::net::lookup_host;
 use url::Url;
+
+use super::hello;
 
 #[derive(Debug, PartialEq)]
 enum Encryption {
@@ -24,7 +27,8 @@ pub(super) struct SmtpServer {
     port: u16,
     encryption: Encryption,
     tls: TlsParameters,
-    hello: ClientId,
+    /// Without one, each connection gives its own address.
+    hello: Option<ClientId>,
     credentials: Option<Credentials>,
 }
 
@@ -54,21 +58,26 @@ impl SmtpServer {
             encryption: protect_login(encryption, &host, credentials.is_some()),
             port: url.port().unwrap_or(port),
             tls: tls.build_rustls()?,
-            hello: match url.path().trim_matches('/') {
-                "" => ClientId::default(),
-                name => ClientId::Domain(name.to_owned()),
-            },
+            hello: hello::named(&decode(url.path().trim_matches('/')))?,
             host,
             credentials,
         })
     }
 
     pub(super) async fn connect(&self) -> Result<AsyncSmtpConnection, Error> {
+        let hello = match &self.hello {
+            Some(name) => name.clone(),
+            None => {
+                // If the name does not resolve, connecting will say so.
+                let found = lookup_host((&*self.host, self.port)).await;
+                hello::own_address(&found.into_iter().flatten().collect::<Vec<_>>())
+            }
+        };
         let implicit = (self.encryption == Encryption::Implicit).then(|| self.tls.clone());
         let mut connection = AsyncSmtpConnection::connect_tokio1(
             (&*self.host, self.port),
             None,
-            &self.hello,
+            &hello,
             implicit,
             None,
         )
@@ -76,7 +85,7 @@ impl SmtpServer {
         if self.encryption == Encryption::StartTls
             || (self.encryption == Encryption::StartTlsIfOffered && connection.can_starttls())
         {
-            connection.starttls(self.tls.clone(), &self.hello).await?;
+            connection.starttls(self.tls.clone(), &hello).await?;
         }
         if let Some(credentials) = &self.credentials {
             connection.auth(DEFAULT_MECHANISMS, credentials).await?;

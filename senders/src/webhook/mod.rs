@@ -23,7 +23,9 @@ use self::client::Clients;
 use self::guard::AddressGuard;
 use self::send::WebhookSender;
 use self::settings::{NewWebhook, Webhook};
+use crate::envelope::envelope;
 use crate::set_up::SetUp;
+use crate::template;
 
 #[derive(Clone, clap::Args)]
 pub struct WebhookFlags {
@@ -58,7 +60,14 @@ impl Kind for Webhooks {
 
     fn admit(&self, given: Settings, current: Option<&Settings>) -> Result<Settings> {
         let mut webhook = given.check::<NewWebhook>()?.checked()?;
-        webhook.admit(current.map(Settings::read).transpose()?, &self.guard)?;
+        let current: Option<Webhook> = current.map(Settings::read).transpose()?;
+        // An unchanged one passes, so that a fault that an older version let in blocks no other change.
+        if let Some(body) = &webhook.body
+            && current.as_ref().is_none_or(|current| current.body != webhook.body)
+        {
+            template::check("body", body)?;
+        }
+        webhook.admit(current, &self.guard)?;
         Ok(Settings::of(&webhook))
     }
 
@@ -68,8 +77,10 @@ impl Kind for Webhooks {
 
     fn preview(&self, stored: &Settings, message: &Message) -> Result<Value, String> {
         let webhook = stored.read::<Webhook>().map_err(|error| error.to_string())?.masked();
-        let templates = webhook.templates().map_err(|problem| problem.to_string())?;
-        let body = send::body(templates.as_ref(), message)?;
+        let body = match webhook.templates() {
+            Some(templates) => templates.preview(message)?.remove("body").unwrap_or_default(),
+            None => envelope(message),
+        };
         Ok(
             json!({ "method": webhook.method, "url": webhook.url, "headers": webhook.headers, "body": body }),
         )

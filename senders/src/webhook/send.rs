@@ -33,13 +33,6 @@ const SIGNING_HEADERS: [HeaderName; 4] = [
     HeaderName::from_static("webhook-signature"),
 ];
 
-pub(super) fn body(templates: Option<&Templates>, message: &Message) -> Result<String, String> {
-    match templates {
-        Some(templates) => templates.render_json("body", &Templates::context(message)?),
-        None => Ok(envelope(message)),
-    }
-}
-
 pub(super) struct WebhookSender {
     clients: Clients,
     client: RefCell<Rc<Client>>,
@@ -90,7 +83,7 @@ impl WebhookSender {
             scrubber: Scrubber::new(&webhook),
             blank: blank.build().map_err(|_| unusable("URL"))?,
             forbidden: guard.check_literal(&webhook.url).err(),
-            templates: webhook.templates()?,
+            templates: webhook.templates(),
             signer: Signer::new(signing),
             success_statuses: webhook.success_statuses,
         })
@@ -100,12 +93,12 @@ impl WebhookSender {
         if let Some(forbidden) = &self.forbidden {
             return Outcome::unanswered("forbidden_address", &forbidden.to_string());
         }
-        if let Some(templates) = &self.templates {
-            templates.take_turn().await;
-        }
-        let body = match body(self.templates.as_ref(), message) {
-            Ok(body) => body,
-            Err(reason) => return Outcome::unrenderable(&reason),
+        let body = match &self.templates {
+            Some(templates) => match templates.render(message).await {
+                Ok(mut texts) => texts.remove("body").unwrap_or_default(),
+                Err(outcome) => return outcome,
+            },
+            None => envelope(message),
         };
         let client = self.client.borrow().clone();
         match timeout(limit, client.execute(self.signed(message, body))).await {

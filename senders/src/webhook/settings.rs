@@ -99,7 +99,6 @@ impl NewWebhook {
                 .success_statuses
                 .map(|all| all.iter().map(|one| one.get()).collect()),
         };
-        webhook.templates()?;
         Ok(webhook)
     }
 }
@@ -150,7 +149,7 @@ impl Webhook {
         self
     }
 
-    pub fn templates(&self) -> Result<Option<Templates>, Problem> {
-        self.body.as_deref().map(|body| Templates::compile([("body", Some(body))])).transpose()
+    pub fn templates(&self) -> Option<Templates> {
+        self.body.as_deref().map(|body| Templates::new([("body", Some(body))]))
     }
 }

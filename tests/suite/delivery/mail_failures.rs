@@ -1,6 +1,6 @@
 //! Mail servers that refuse, stall or cannot be trusted.
 
-use outboxd_tests::{Answer, App, Authority, Security, SmtpServer, Step, json, text};
+use outboxd_tests::{Answer, App, Authority, Security, SmtpServer, Step, eventually, json, text};
 
 use super::email::{greet, mailbox, mailing};
 use super::support::*;
@@ -31,6 +31,10 @@ async fn only_a_permanent_refusal_of_the_message_itself_is_final() {
         (Step::To, "550 no such user", "failed", json!([550])),
         (Step::From, "550 unknown sender", "delivered", json!([550, 250])),
         (Step::Message, "554 spam", "failed", json!([554])),
+        (Step::To, "554 5.7.1 Relay access denied", "delivered", json!([554, 250])),
+        (Step::Data, "550 5.7.0 Mail relay denied", "delivered", json!([550, 250])),
+        (Step::Message, "554 Email address is not verified", "delivered", json!([554, 250])),
+        (Step::Message, "454 Maximum sending rate exceeded", "delivered", json!([454, 250])),
     ] {
         server.next(step, Answer::Say(reply));
         let delivery = reaches(&app, &greet(&app, "Ada").await, state).await;
@@ -71,4 +75,33 @@ async fn no_login_goes_to_a_server_that_is_untrusted_or_lacks_the_required_tls()
         assert_eq!(failed["last_error"], "tls", "{failed}");
         assert!(!server.commands().iter().any(|command| command.starts_with("AUTH")));
     }
+}
+
+#[tokio::test]
+async fn a_spent_quota_marks_the_destination_down_and_loses_no_mail() {
+    let settings =
+        json!({"to": "ada@example.com", "subject": "Hello", "text": "Hello", "html": null});
+    let (app, server, _worker) = mailing(settings).await;
+    server.script(|step, _| match step {
+        Step::Message => Answer::Say("550-5.4.5 Daily user sending\r\n550 5.4.5 limit exceeded."),
+        _ => Answer::Usual,
+    });
+
+    publish_series(&app, "a", 30, "NULL").await;
+
+    let is_down = async || app.operator.list("/v1/destinations").await[0]["health"] == "down";
+    eventually("the destination is down", is_down).await;
+    server.script(|_, _| Answer::Usual);
+    app.wait_for_deliveries("state=delivered", 30).await;
+}
+
+#[tokio::test]
+async fn words_in_a_customers_address_do_not_sway_the_verdict() {
+    let (app, server, _worker) = mailing(attempts(3)).await;
+    server.next(Step::To, Answer::Say("550 <\"daily quota\"@example.com> is not known here"));
+    let data = json!({"name": "Ada", "email": "\"daily quota\"@example.com"});
+
+    let failed = reaches(&app, &app.publish("greeting", None, data).await, "failed").await;
+
+    assert_eq!(failed["attempt_count"], 1);
 }
