@@ -14,6 +14,7 @@ mod mail_addresses;
 mod mail_failures;
 mod ordering;
 mod outages;
+mod postfix;
 mod randomised;
 mod receivers;
 mod replay;
