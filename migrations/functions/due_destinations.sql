@@ -25,6 +25,8 @@ BEGIN
         SELECT destination FROM outbox.gates
         WHERE backoff_cleared_at IS NOT NULL OR (unreported_failures > 0 AND next_report_at NOT BETWEEN now() AND now() + interval '1 min')
         UNION ALL
+        (SELECT destination FROM outbox.replays ORDER BY destination)
+        UNION ALL
         SELECT d.number FROM outbox.destinations d
         WHERE d.deleted_at IS NOT NULL
           AND (SELECT true FROM outbox.queue q WHERE q.destination = d.number ORDER BY q.event_seq LIMIT 1));

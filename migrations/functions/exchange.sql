@@ -65,6 +65,9 @@ BEGIN
         PERFORM outbox.clear_backoff(target);
         next_at := moment;
     END IF;
+    IF outbox.continue_replay(target) THEN
+        next_at := moment;
+    END IF;
     IF gate.unreported_failures > 0 AND gate.next_report_at NOT BETWEEN moment AND moment + report_gap THEN
         PERFORM outbox.announce(target, 'outboxd.delivery.failed',
                                 format('has newly failed deliveries: %s', gate.unreported_failures), gate.unreported_failures);

@@ -5,6 +5,8 @@ use chrono::{DateTime, Utc};
 use outboxd_shared::{Db, Result};
 
 const BATCH: i64 = 1000;
+/// These rows are small, and have one index.
+const ACTIVITY_BATCH: i64 = 10_000;
 
 /// When the clean-up last ran, and what the time is, by the database's clock.
 pub struct Clock {
@@ -29,15 +31,34 @@ pub async fn claim_tick(db: &Db, seen: &Clock) -> Result<bool> {
     db.run(async |connection| Ok(claim.execute(connection).await?.rows_affected() == 1)).await
 }
 
-/// Removes rotated-out secrets, workers that are long gone, and old figures of activity.
-pub async fn remove_expired(db: &Db) -> Result<()> {
-    let delete = sqlx::query!(
-        "WITH secrets AS (DELETE FROM outbox.signing_secrets WHERE expires_at < now()),
-              workers AS (DELETE FROM outbox.workers WHERE seen_at < now() - interval '1 hour')
-         DELETE FROM outbox.activity WHERE ctid = ANY (ARRAY(
-             SELECT ctid FROM outbox.activity WHERE minute < now() - interval '2 days' LIMIT 100000))"
-    );
+/// Removes the rotated-out secrets that no longer sign.
+pub async fn remove_secrets(db: &Db) -> Result<()> {
+    let delete = sqlx::query!("DELETE FROM outbox.signing_secrets WHERE expires_at < now()");
     db.run(async |connection| Ok(delete.execute(connection).await.map(drop)?)).await
+}
+
+/// Removes the workers that are long gone.
+pub async fn remove_workers(db: &Db) -> Result<()> {
+    let delete =
+        sqlx::query!("DELETE FROM outbox.workers WHERE seen_at < now() - interval '1 hour'");
+    db.run(async |connection| Ok(delete.execute(connection).await.map(drop)?)).await
+}
+
+/// Removes the figures that are too old for any chart.
+pub async fn remove_activity(db: &Db) -> Result<()> {
+    loop {
+        let delete = sqlx::query!(
+            "DELETE FROM outbox.activity WHERE ctid = ANY (ARRAY(
+                 SELECT ctid FROM outbox.activity WHERE minute < now() - interval '2 days'
+                 ORDER BY minute LIMIT $1 FOR UPDATE SKIP LOCKED))",
+            ACTIVITY_BATCH,
+        );
+        if db.run(async |connection| Ok(delete.execute(connection).await?)).await?.rows_affected()
+            == 0
+        {
+            return Ok(());
+        }
+    }
 }
 
 /// An event goes with its deliveries, once all of them finished before the cutoff. Returns how many went.
@@ -66,14 +87,18 @@ pub async fn remove_events(db: &Db, cutoff: DateTime<Utc>) -> Result<u64> {
 }
 
 /// Locks first and decides with a later snapshot, so that a replay either comes first and is seen, or
-/// finds the event gone.
+/// finds in `outbox.cleaned` what is gone. A destination's events stay while a replay is working through them.
 async fn remove_finished(
     transaction: &mut sqlx::PgTransaction<'_>,
     seqs: &[i64],
     cutoff: DateTime<Utc>,
 ) -> Result<u64> {
+    sqlx::query!("UPDATE outbox.cleaned SET cutoff = greatest(cutoff, $1) WHERE only_row", cutoff)
+        .execute(&mut **transaction)
+        .await?;
     let locked = sqlx::query_scalar!(
         "SELECT seq FROM outbox.events e WHERE seq = ANY ($1) AND outbox.finished_before(e.seq, e.destinations, $2)
+           AND NOT destinations && ARRAY(SELECT destination FROM outbox.replays ORDER BY destination)
          FOR UPDATE SKIP LOCKED",
         seqs,
         cutoff,
@@ -83,7 +108,9 @@ async fn remove_finished(
     let removed = sqlx::query_scalar!(
         r#"WITH gone AS (
                DELETE FROM outbox.events e WHERE seq = ANY ($1) AND outbox.finished_before(e.seq, e.destinations, $2)
-               RETURNING seq, destinations
+               RETURNING seq, key, destinations
+           ), noted AS (
+               UPDATE outbox.cleaned SET last_seq = greatest(last_seq, (SELECT max(seq) FROM gone WHERE key IS NOT NULL)) WHERE only_row
            ), history AS (
                DELETE FROM outbox.history h USING gone WHERE h.destination = ANY (gone.destinations) AND h.event_seq = gone.seq
            ), attempts AS (

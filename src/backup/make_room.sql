@@ -20,7 +20,7 @@ BEGIN
     FOREACH locking IN ARRAY '{false, true}'::boolean[] LOOP
         FOR each_table IN
             SELECT format('%I.%I', schemaname, tablename) FROM pg_tables
-            WHERE schemaname = ANY (own) AND tablename NOT IN ('migrations', 'jobs', 'workers')
+            WHERE schemaname = ANY (own) AND tablename NOT IN ('migrations', 'jobs', 'cleaned', 'workers')
         LOOP
             IF locking THEN
                 EXECUTE format('LOCK %s IN SHARE MODE', each_table);

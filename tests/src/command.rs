@@ -123,7 +123,7 @@ impl Output {
     }
 }
 
-fn binary() -> PathBuf {
+pub(crate) fn binary() -> PathBuf {
     let named = env::var_os("OUTBOXD_TEST_BINARY").or_else(|| env::var_os("CARGO_BIN_EXE_outboxd"));
     // Run without cargo, the suite is in `deps/`, beside the binary.
     let beside = || env::current_exe().unwrap().parent().unwrap().with_file_name("outboxd");

@@ -131,3 +131,46 @@ async fn of_three_workers_that_see_one_tick_one_cleans_up() {
     }
     assert_eq!(runs(), 1);
 }
+
+#[tokio::test]
+async fn one_run_clears_a_days_activity_of_many_destinations() {
+    let db = Database::migrated().await;
+    db.execute(
+        "INSERT INTO outbox.activity
+         SELECT now() - interval '2 days' - age * interval '1 min', destination, now(), 1, 0, 1
+         FROM generate_series(1, 600) age, generate_series(1, 200) destination;
+         INSERT INTO outbox.activity VALUES (now() - interval '47 hours', 1, now(), 1, 0, 1)",
+    )
+    .await;
+
+    clean_up(&db, &[]).await;
+
+    assert_eq!(db.count("outbox.activity").await, 1);
+}
+
+#[tokio::test]
+async fn a_step_that_fails_is_logged_and_does_not_stop_the_others() {
+    let tables = ["activity", "idempotency_keys", "events", "workers"];
+    for failing in tables {
+        let db = Database::migrated().await;
+        db.execute(
+            "INSERT INTO outbox.activity VALUES ('epoch', 1, now(), 1, 0, 1);
+             INSERT INTO outbox.idempotency_keys (key, fingerprint, created_at, status, body)
+             VALUES (gen_random_uuid(), gen_random_uuid(), 'epoch', 200, '');
+             SELECT outbox.publish('unheard', '{}');
+             UPDATE outbox.events SET published_at = 'epoch';
+             INSERT INTO outbox.workers (id, name, version, kinds, seen_at) VALUES (gen_random_uuid(), 'gone', '', '{}', 'epoch')",
+        )
+        .await;
+        db.intercept(&format!("DELETE ON outbox.{failing}"), "RAISE 'out of order'").await;
+        let worker = db.outboxd(&["worker"]).envs(&[YEARLY]).start().await;
+
+        worker.logged("out of order").await;
+        worker.logged(DONE).await;
+
+        for table in tables {
+            let old = format!("outbox.{table} t WHERE t::text ~ '19(69|70)-..-.. '");
+            assert_eq!(db.count(&old).await, i64::from(table == failing), "{table}, {failing}");
+        }
+    }
+}

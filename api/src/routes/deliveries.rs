@@ -1,6 +1,8 @@
 use outboxd_access::Right::{OperateOutbox, ReadOutbox};
 use outboxd_outbox::deliveries::Action::{self, Discard, Replay};
-use outboxd_outbox::deliveries::{self, Delivery, DeliveryDetail, DeliveryFilter, DeliveryState};
+use outboxd_outbox::deliveries::{
+    self, Change, Delivery, DeliveryDetail, DeliveryFilter, DeliveryState,
+};
 use outboxd_shared::Code::InvalidState;
 use outboxd_shared::Result;
 use outboxd_shared::idempotency::Keyed;
@@ -38,7 +40,12 @@ struct FilterWithState {
 
 #[derive(Serialize, JsonSchema)]
 struct Count {
+    /// With the later events of their keys that go again with delivered ones.
     count: i64,
+    /// How many others match but cannot be replayed, and why. Left out if there are none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String")]
+    note: Option<String>,
 }
 
 pub fn topic() -> Topic {
@@ -70,7 +77,8 @@ pub fn topic() -> Topic {
             .gives(with(delivery.clone(), json!({ "payload": { "invoice": 42 }, "held_by": null, "attempts": [attempt] }))),
         Route::new("POST /v1/deliveries/{id}/replay", OperateOutbox, |call| change(call, Replay))
             .named("replayDelivery", "Replay a failed or delivered delivery")
-            .details("It gets a fresh retry budget. After a delivered one, the later events of its key are sent again too.")
+            .details("It gets a fresh retry budget. After a delivered one, the later events of its key are sent again too. \
+                 If the clean-up may have removed one of those, it is refused.")
             .gives(with(delivery.clone(), json!({ "state": "pending", "next_attempt_at": LATER })))
             .refuses(&[InvalidState]),
         Route::new("POST /v1/deliveries/{id}/discard", OperateOutbox, |call| change(call, Discard))
@@ -101,21 +109,21 @@ async fn get(call: Call) -> Result<Json<DeliveryDetail>> {
 
 async fn change(call: Call, action: Action) -> Result<Json<Delivery>> {
     let (key, id) = (call.read::<Nothing>()?.key, call.id("delivery")?);
-    call.once(key, async |transaction| {
-        deliveries::change(transaction, &call.actor(), action, id).await
-    })
-    .await
+    let change = Change::plan(&call.state.db, action, id).await?;
+    call.once(key, async |transaction| change.make(transaction, &call.actor()).await).await
 }
 
 async fn change_many(call: Call, action: Action) -> Result<Json<Count>> {
     let Keyed { key, request: BulkChange { filter, dry_run } } = call.read()?;
     let db = &call.state.db;
     call.around(key, async || {
-        let count = match dry_run {
+        let tally = match dry_run {
             true => deliveries::count_matching(db, action, &filter).await?,
-            false => deliveries::change_matching(db, &call.actor(), action, &filter, drop).await?,
+            false => {
+                deliveries::change_matching(db, &call.actor(), action, &filter, None, drop).await?
+            }
         };
-        Ok(Count { count })
+        Ok(Count { count: tally.count, note: tally.note() })
     })
     .await
 }

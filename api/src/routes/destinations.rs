@@ -1,6 +1,6 @@
 use outboxd_access::Right::{DefineDestinations, OperateOutbox, ReadOutbox};
 use outboxd_outbox::destinations::Control::{self, Pause, Resume, RetryNow};
-use outboxd_outbox::destinations::{self, Destination, Kinds, Trial, TrialResult};
+use outboxd_outbox::destinations::{self, Destination, Discard, Kinds, Trial, TrialResult};
 use outboxd_shared::Code::{InvalidState, NameTaken, UnfinishedDeliveries};
 use outboxd_shared::Result;
 use outboxd_shared::idempotency::Keyed;
@@ -176,8 +176,9 @@ async fn update(call: Call) -> Result<Json<Destination>> {
 
 async fn delete(call: Call) -> Result<Json<()>> {
     let (Deletion { discard }, id) = (call.query()?, call.id("destination")?);
+    let discard = if discard { Discard::All } else { Discard::Nothing };
     call.once(None, async |transaction| {
-        destinations::delete(transaction, &call.actor(), call.kinds(), id, discard).await
+        destinations::delete(transaction, &call.actor(), id, discard).await
     })
     .await
 }

@@ -33,6 +33,8 @@ struct Show<'a> {
     ahead: Option<Delivery>,
     /// Its destination, if that is sending nothing or next to nothing.
     stopped: Option<DestinationStats>,
+    /// If it is delivered: how many deliveries a replay would send, or why it cannot be replayed.
+    resent: Option<Result<i64, Problem>>,
 }
 
 fn allows(action: Action, state: Option<DeliveryState>) -> bool {
@@ -50,6 +52,10 @@ impl List<'_> {
 }
 
 impl Show<'_> {
+    fn has_followers(count: &i64) -> bool {
+        *count > 1
+    }
+
     fn can_replay(&self) -> bool {
         allows(Action::Replay, Some(self.delivery.state))
     }
@@ -73,7 +79,12 @@ pub async fn list(visit: &Visit) -> Result {
 pub async fn show(visit: &Visit) -> Result {
     let detail = deliveries::get(&visit.db, visit.parameter("id", "delivery")?).await?;
     let delivery = &detail.delivery;
-    let mut page = Show { visit, detail: &detail, delivery, ahead: None, stopped: None };
+    let mut page =
+        Show { visit, detail: &detail, delivery, ahead: None, stopped: None, resent: None };
+    if delivery.state == DeliveryState::Delivered {
+        let count = deliveries::count_named(&visit.db, Action::Replay, &[delivery.id]).await;
+        page.resent = Some(count.map_err(Error::report));
+    }
     if let Some(id) = detail.held_by {
         page.ahead = Some(deliveries::get(&visit.db, id).await?.delivery);
     }

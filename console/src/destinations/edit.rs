@@ -3,10 +3,11 @@
 use askama::Template;
 use outboxd_outbox::destinations::form::{Field, Section, Shape};
 use outboxd_outbox::destinations::{self, Destination, Options, Profile};
-use outboxd_shared::{Error, Problem};
+use outboxd_shared::{Code, Error, Problem};
 use serde_json::{Value, json};
 use uuid::Uuid;
 
+use super::changes::{self, Changes};
 use super::{fields, id_of, page_of};
 use crate::web::{Pairs, Result, Visit};
 
@@ -63,7 +64,7 @@ async fn current_form(visit: &Visit) -> Result<(Form<'_>, Value)> {
     let (existing, kind) =
         (Some((destination.id, options.name.clone())), visit.kinds().of(&options.kind)?.profile());
     Ok((
-        Form { visit, existing, kind, values: fields::to_form(kind, &current), refusal: None },
+        Form { visit, existing, kind, values: changes::form_of(kind, &current), refusal: None },
         current,
     ))
 }
@@ -79,7 +80,8 @@ pub async fn filled_form(visit: &Visit) -> Result {
 pub async fn create(visit: &Visit) -> Result {
     let (form, actor) = (new_form(visit)?, visit.key.actor());
     let created = visit.once(async |transaction| {
-        let settings = fields::from_form(form.kind, &visit.form, &Value::Null)?;
+        let settings =
+            fields::from_form(form.kind, fields::all(form.kind), &visit.form, &Value::Null)?;
         destinations::create(transaction, &actor, visit.kinds(), settings).await
     });
     match created.await {
@@ -90,13 +92,24 @@ pub async fn create(visit: &Visit) -> Result {
 
 pub async fn update(visit: &Visit) -> Result {
     let (id, actor) = (id_of(visit)?, visit.key.actor());
-    let (form, current) = current_form(visit).await?;
+    let (form, _) = current_form(visit).await?;
     let updated = visit.once(async |transaction| {
-        let patch = fields::from_form(form.kind, &visit.form, &current)?;
+        let current = json!(destinations::get_locked(transaction, visit.kinds(), id).await?);
+        let patch = Changes::new(form.kind, &visit.form, &current).patch()?;
         destinations::update(transaction, &actor, visit.kinds(), id, patch).await
     });
     match updated.await {
         Ok(saved) => visit.done(&page_of(id), &format!("Saved {}.", saved.definition.options.name)),
+        Err(Error::Refused(clash)) if clash.code == Code::InvalidState => {
+            let (form, current) = current_form(visit).await?;
+            let changes = Changes::new(form.kind, &visit.form, &current);
+            Form {
+                values: changes.on_current_form(),
+                refusal: changes.clash().or(Some(clash)),
+                ..form
+            }
+            .show()
+        }
         Err(error) => form.refused(error),
     }
 }
@@ -109,22 +122,13 @@ pub async fn rotate_secret(visit: &Visit) -> Result {
     show_secret(visit, &rotated.await?, true)
 }
 
-pub async fn delete(visit: &Visit) -> Result {
-    let (id, actor) = (id_of(visit)?, visit.key.actor());
-    let discard = visit.form.get("discard") == "true";
-    visit
-        .once(async |transaction| {
-            destinations::delete(transaction, &actor, visit.kinds(), id, discard).await
-        })
-        .await?;
-    visit.done("/console/destinations", "Deleted the destination. Its history stays.")
-}
-
 /// A secret goes in the answer to the form itself, and so in no URL and no cookie.
 fn show_secret(visit: &Visit, destination: &Destination, rotated: bool) -> Result {
     let (id, name) = (destination.id, &destination.definition.options.name);
     match &destination.secret {
         Some(secret) => visit.show(&Secret { visit, id, name, secret, rotated }),
+        // The form was sent again, after a later rotation.
+        None if rotated => visit.done(&page_of(id), "That secret has since been replaced."),
         None => visit.done(&page_of(id), &format!("Created {name}.")),
     }
 }

@@ -12,7 +12,7 @@ use crate::web::Pairs;
 #[rustfmt::skip]
 const GENERAL: Section = Section { title: "General", fields: &[
     Shape::Line.field("name", "Name", ""),
-    Shape::Words.field("event_types", "Event types", "Such as order.*, invoice.paid. Empty means all but outboxd.*."),
+    Shape::Words.field("event_types", "Event types", "Such as order.*, invoice.paid. A lone * means all but outboxd.*."),
     Shape::Fixed.field("ordered", "Ordered", "Events of one key go one at a time. This cannot be changed later."),
 ]};
 
@@ -31,7 +31,7 @@ pub fn sections(kind: &'static Profile) -> [&'static Section; 3] {
     [&GENERAL, &kind.form, &SENDING]
 }
 
-fn fields(kind: &'static Profile) -> impl Iterator<Item = &'static Field> {
+pub fn all(kind: &'static Profile) -> impl Iterator<Item = &'static Field> {
     sections(kind).into_iter().flat_map(|section| section.fields)
 }
 
@@ -42,19 +42,21 @@ pub fn to_form(kind: &'static Profile, settings: &Value) -> Pairs {
         }
         value => plain(value),
     };
-    Pairs(fields(kind).map(|field| (field.name.to_owned(), text_of(field))).collect())
+    Pairs(all(kind).map(|field| (field.name.to_owned(), text_of(field))).collect())
 }
 
-/// A whole destination when `current` is null. Otherwise a patch of it, in which null restores a default.
+/// A whole destination when `current` is null. Otherwise a patch of these fields, in which null restores
+/// a default.
 pub fn from_form(
     kind: &'static Profile,
+    fields: impl Iterator<Item = &'static Field>,
     form: &Pairs,
     current: &Value,
 ) -> Result<Map<String, Value>, Problem> {
     let is_new = current.is_null();
     let mut settings = Value::from_iter([("kind", kind.name)]);
-    for field in fields(kind).filter(|field| is_new || field.shape != Shape::Fixed) {
-        let value = read(field, form.get(field.name), &current[field.name])?;
+    for field in fields {
+        let value = read(field, form, &current[field.name])?;
         match field.name.split_once('.') {
             Some(_) if is_new && value.is_null() => {}
             Some((group, member)) => settings[group][member] = value,
@@ -64,7 +66,9 @@ pub fn from_form(
     Ok(settings.as_object().cloned().unwrap_or_default())
 }
 
-fn read(field: &Field, text: &str, current: &Value) -> Result<Value, Problem> {
+fn read(field: &Field, form: &Pairs, current: &Value) -> Result<Value, Problem> {
+    let (text, was_sent) =
+        (form.get(field.name), form.0.iter().any(|(name, _)| name == field.name));
     // What is not a number is passed on as text, for the check to refuse by name.
     let number = |text: &str| text.parse().map_or_else(|_| text.into(), Value::Number);
     let words = || text.split([',', ' ']).filter(|word| !word.is_empty());
@@ -72,10 +76,12 @@ fn read(field: &Field, text: &str, current: &Value) -> Result<Value, Problem> {
         Shape::Headers => headers(text, current)?,
         Shape::Fixed => (text == "true").into(),
         Shape::Line => text.trim().into(),
+        // An emptied list is passed on as one, for the check to refuse: it is no wish for the default.
+        Shape::Words if was_sent => words().collect(),
+        Shape::Words => Value::Null,
         _ if text.trim().is_empty() => Value::Null,
         Shape::OneOf(_) => text.into(),
         Shape::Number => number(text.trim()),
-        Shape::Words => words().collect(),
         Shape::Numbers => words().map(number).collect(),
         // Browsers send every line break as CR LF.
         Shape::Template => text.replace("\r\n", "\n").into(),

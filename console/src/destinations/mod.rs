@@ -1,5 +1,7 @@
 //! Looking at destinations, and pausing and resuming them.
 
+mod changes;
+mod deletion;
 mod edit;
 mod fields;
 mod names;
@@ -7,14 +9,14 @@ mod trial;
 
 use askama::Template;
 use outboxd_access::Right;
-use outboxd_outbox::destinations::{self, Control, Destination, Profile};
+use outboxd_outbox::destinations::{self, Control, Destination, Profile, Unfinished};
 use outboxd_outbox::stats::{self, DestinationStats};
-use outboxd_shared::Problem;
 use outboxd_shared::page::Page;
 use serde_json::json;
 use uuid::Uuid;
 
-pub use edit::{blank_form, create, delete, filled_form, rotate_secret, update};
+pub use deletion::delete;
+pub use edit::{blank_form, create, filled_form, rotate_secret, update};
 pub use names::Names;
 pub use trial::{trial, trial_form};
 
@@ -35,6 +37,7 @@ struct Show<'a> {
     visit: &'a Visit,
     destination: &'a Destination,
     stats: &'a DestinationStats,
+    unfinished: Unfinished,
     totals: Totals,
     troubles: Vec<Trouble<'a>>,
     activity: Activity,
@@ -60,9 +63,7 @@ pub async fn list(visit: &Visit) -> Result {
 
 pub async fn show(visit: &Visit) -> Result {
     let id = id_of(visit)?;
-    let all = stats::stats(&visit.db, visit.kinds()).await?.destinations;
-    let stats = all.iter().find(|one| one.id == id);
-    let stats = stats.ok_or_else(|| Problem::not_found("destination; it may have been deleted"))?;
+    let (unfinished, ref stats) = Unfinished::of(&visit.db, visit.kinds(), id).await?;
     let destination = &destinations::get(&visit.db, visit.kinds(), id).await?;
     let kind = visit.kinds().of(&stats.kind)?.profile();
     let troubled = Some(stats).filter(|stats| stats.is_troubled());
@@ -70,6 +71,7 @@ pub async fn show(visit: &Visit) -> Result {
         visit,
         destination,
         stats,
+        unfinished,
         totals: Totals::of(std::slice::from_ref(stats)),
         troubles: Trouble::of_each(visit, troubled.as_slice(), usize::MAX).await?,
         activity: Activity::load(visit, Some(id)).await?,

@@ -1,101 +1,67 @@
 //! Replaying or discarding all that match a filter, in batches that each commit by themselves.
 
 use serde_json::json;
-use sqlx::PgConnection;
 
+use super::DeliveryFilter;
+use super::DeliveryState::Delivered;
+use super::batches::{Batches, plan};
 use super::change::{Action, apply};
-use super::search::{Direction, Search};
-use super::{DeliveryFilter, DeliveryState};
+use super::count::{Tally, refuse_more_than};
+use super::resend::{self, Counter};
+use super::shown::Shown;
 use crate::gate;
 use outboxd_access::audit::{self, Actor};
-use outboxd_shared::{Db, Problem, Result};
+use outboxd_shared::{Db, Result};
 
-/// Small enough that a worker waits only tens of milliseconds for the gate.
-const BATCH: i64 = 2000;
-
-pub async fn count_matching(db: &Db, action: Action, filter: &DeliveryFilter) -> Result<i64> {
-    required_state(action, filter)?;
-    db.browse(async |transaction| plan(transaction, action, filter).await?.count(transaction).await)
-        .await
-}
-
-/// Returns how many deliveries changed, and tells `progress` that number as it grows. Replaying delivered
-/// ones also counts the later events of their keys, which go again with them.
+/// Tells `progress` the count as it grows. With `shown`, it takes only what that count saw, and refuses with
+/// `InvalidState` if even so it would take more.
 pub async fn change_matching(
     db: &Db,
     actor: &Actor,
     action: Action,
     filter: &DeliveryFilter,
+    shown: Option<&Shown>,
     mut progress: impl FnMut(i64),
-) -> Result<i64> {
-    let state = required_state(action, filter)?;
-    let everywhere = db.browse(async |transaction| plan(transaction, action, filter).await).await?;
+) -> Result<Tally> {
+    let state = action.required_state(filter)?;
+    if let Some(shown) = shown {
+        refuse_more_than(shown, db, action, filter).await?;
+    }
+    let mut batches = Batches::of(plan(db, action, filter, shown.map(|it| &it.moment)).await?);
     let mut given = json!(filter);
     given.as_object_mut().expect("a filter is an object").retain(|_, value| !value.is_null());
-    let (mut count, mut entry) = (0, None);
+    let (name, target) = (format!("deliveries.{action}"), format!("{state} deliveries"));
+    let (mut tally, mut entry) = (Tally::default(), None);
 
-    for &destination in &everywhere.destinations {
-        let mut search = everywhere.clone();
-        search.destinations = vec![destination];
-        loop {
-            let ids = db.browse(async |transaction| search.next(transaction, BATCH).await).await?;
-            let Some(&last) = ids.last() else { break };
-            search.after = Some(last);
-            let seqs: Vec<_> = ids.iter().map(|id| id.event_seq).collect();
-            db.transaction(async |transaction| {
-                gate::lock(transaction, destination).await?;
-                count += apply(transaction, action, state, destination, &seqs).await?;
-                let detail = json!({ "filter": given, "count": count });
-                let name = format!("deliveries.{action}");
-                match entry {
-                    Some(entry) => audit::amend(transaction, entry, detail).await?,
-                    None => {
-                        entry = Some(
-                            audit::record(
-                                transaction,
-                                actor,
-                                &name,
-                                &format!("{state} deliveries"),
-                                detail,
-                            )
-                            .await?,
-                        )
-                    }
+    while let Some((destination, seqs)) = batches.next(db).await? {
+        // Counted beforehand, since workers may be the ones to queue them.
+        let mut followers = 0;
+        if state == Delivered {
+            let reach = Counter::default().add(db, destination, &seqs).await?;
+            followers = reach.followers;
+            tally.left_out += reach.outdated;
+        }
+        db.transaction(async |transaction| {
+            if !gate::lock(transaction, destination).await? {
+                return Ok(());
+            }
+            let taken = apply(transaction, action, state, destination, &seqs).await?;
+            tally.count += if taken > 0 { taken + followers } else { 0 };
+            let detail = json!({ "filter": given, "count": tally.count });
+            match entry {
+                Some(entry) => audit::amend(transaction, entry, detail).await?,
+                None => {
+                    entry = Some(audit::record(transaction, actor, &name, &target, detail).await?)
                 }
-                Ok(())
-            })
-            .await?;
-            progress(count);
+            }
+            Ok(())
+        })
+        .await?;
+        progress(tally.count);
+        // The next batch must not find this one's followers still delivered, and count them again.
+        if state == Delivered {
+            resend::finish(db, destination).await?;
         }
     }
-    Ok(count)
-}
-
-fn required_state(action: Action, filter: &DeliveryFilter) -> Result<DeliveryState, Problem> {
-    let state = filter.state.filter(|state| action.states().contains(state));
-    state.ok_or_else(|| {
-        Problem::invalid("filter.state", format!("A state is required. {}", action.rule()))
-    })
-}
-
-async fn plan<'a>(
-    connection: &mut PgConnection,
-    action: Action,
-    filter: &'a DeliveryFilter,
-) -> Result<Search<'a>> {
-    let mut search = Search::plan(connection, filter).await?;
-    let start = sqlx::query!(
-        r#"SELECT now() AS "now!", ARRAY(SELECT number FROM outbox.destinations WHERE deleted_at IS NOT NULL) AS "deleted!""#
-    )
-    .fetch_one(connection)
-    .await?;
-    search.destinations.retain(|destination| !start.deleted.contains(destination));
-    // A key's events are replayed from its first and discarded from its last, so that none of them is
-    // sent ahead of its turn, or just before it would have been discarded.
-    if action == Action::Replay {
-        search.direction = Direction::OldestFirst;
-        // What is sent again meanwhile must not be replayed a second time.
-        search.untouched_since = Some(start.now);
-    }
-    Ok(search)
+    Ok(tally)
 }

@@ -2,15 +2,16 @@
 
 use outboxd_shared::keywords;
 use serde_json::json;
-use sqlx::PgTransaction;
+use sqlx::{PgConnection, PgTransaction};
 
-use super::Delivery;
 use super::DeliveryState::{self, Delivered, Failed, Held, Pending};
+use super::resend::{self, Counter};
 use super::show::load_one;
+use super::{Delivery, DeliveryFilter};
 use crate::DeliveryId;
 use crate::gate;
 use outboxd_access::audit::{self, Actor};
-use outboxd_shared::{Code, Problem, Result};
+use outboxd_shared::{Code, Db, Problem, Result};
 
 keywords! {
     Action { Replay = "replay", Discard = "discard" }
@@ -24,7 +25,14 @@ impl Action {
         }
     }
 
-    pub(super) fn rule(self) -> &'static str {
+    pub(super) fn required_state(self, filter: &DeliveryFilter) -> Result<DeliveryState, Problem> {
+        let state = filter.state.filter(|state| self.states().contains(state));
+        state.ok_or_else(|| {
+            Problem::invalid("filter.state", format!("A state is required. {}", self.rule()))
+        })
+    }
+
+    fn rule(self) -> &'static str {
         match self {
             Self::Replay => "Replay takes failed or delivered deliveries.",
             Self::Discard => "Discard takes pending, held or failed deliveries.",
@@ -32,41 +40,74 @@ impl Action {
     }
 }
 
-pub async fn change(
-    transaction: &mut PgTransaction<'_>,
-    actor: &Actor,
+/// A change to one delivery.
+pub struct Change {
     action: Action,
     id: DeliveryId,
-) -> Result<Delivery> {
-    let live = gate::lock(transaction, id.destination).await?;
-    let state = load_one(transaction, id).await?.state;
-    if !action.states().contains(&state) {
-        return Err(Code::InvalidState
-            .because(format!("The delivery is {state}. {}", action.rule()))
-            .into());
-    }
-    if !live && action == Action::Replay {
-        return Err(Code::InvalidState
-            .because("The delivery's destination has been deleted.")
-            .into());
-    }
-    let count = apply(transaction, action, state, id.destination, &[id.event_seq]).await?;
-    if count == 0 {
-        // The clean-up came first.
-        return Err(Problem::not_found("delivery").into());
-    }
-    audit::record(
-        transaction,
-        actor,
-        &format!("delivery.{action}"),
-        &id.to_string(),
-        json!({ "was": state, "count": count }),
-    )
-    .await?;
-    load_one(transaction, id).await
+    /// The later events of its key that go again with it.
+    pub followers: i64,
 }
 
-/// Changes those of `seqs` that are still in `state`. The caller holds the gate.
+impl Change {
+    /// Counts the followers, which can take too long to do while holding the gate. It refuses nothing.
+    pub async fn plan(db: &Db, action: Action, id: DeliveryId) -> Result<Self> {
+        let followers = match action {
+            Action::Replay => {
+                Counter::default().add(db, id.destination, &[id.event_seq]).await?.followers
+            }
+            Action::Discard => 0,
+        };
+        Ok(Self { action, id, followers })
+    }
+
+    pub async fn make(
+        &self,
+        transaction: &mut PgTransaction<'_>,
+        actor: &Actor,
+    ) -> Result<Delivery> {
+        let Self { action, id, followers } = *self;
+        gate::lock(transaction, id.destination).await?;
+        let state = load_one(transaction, id).await?.state;
+        check(transaction, action, id, state).await?;
+        if apply(transaction, action, state, id.destination, &[id.event_seq]).await? == 0 {
+            // The clean-up came first, for this event or a later one.
+            check(transaction, action, id, state).await?;
+            return Err(Problem::not_found("delivery").into());
+        }
+        let detail = json!({ "was": state, "count": 1 + followers });
+        audit::record(transaction, actor, &format!("delivery.{action}"), &id.to_string(), detail)
+            .await?;
+        load_one(transaction, id).await
+    }
+}
+
+/// Refuses an action that this delivery cannot take.
+pub(super) async fn check(
+    connection: &mut PgConnection,
+    action: Action,
+    id: DeliveryId,
+    state: DeliveryState,
+) -> Result<()> {
+    let deleted = sqlx::query!(
+        "SELECT id FROM outbox.destinations WHERE number = $1 AND deleted_at IS NOT NULL",
+        id.destination
+    );
+    let refusal = if !action.states().contains(&state) {
+        format!("The delivery is {state}. {}", action.rule())
+    } else if action == Action::Replay && deleted.fetch_optional(&mut *connection).await?.is_some()
+    {
+        "The delivery's destination has been deleted.".into()
+    } else if state == Delivered
+        && resend::count_outdated(connection, id.destination, &[id.event_seq]).await? > 0
+    {
+        format!("It cannot be replayed: {}.", resend::OUTDATED)
+    } else {
+        return Ok(());
+    };
+    Err(Code::InvalidState.because(refusal).into())
+}
+
+/// Changes those of `seqs` that are still in `state`, and returns how many they are. The caller holds the gate.
 pub(super) async fn apply(
     transaction: &mut PgTransaction<'_>,
     action: Action,

@@ -1,9 +1,14 @@
 //! Deliveries, as an operator sees and changes them.
 
+mod batches;
 mod bulk;
 mod change;
+mod count;
+mod moment;
+mod resend;
 mod search;
 mod show;
+mod shown;
 
 use chrono::{DateTime, Utc};
 use outboxd_shared::{bounded, checked_text, keywords};
@@ -11,9 +16,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-pub use bulk::{change_matching, count_matching};
-pub use change::{Action, change};
+pub use bulk::change_matching;
+pub use change::{Action, Change};
+pub use count::{Tally, count_matching, count_named, count_to_ask};
 pub use show::{Attempt, DeliveryDetail, export, get, list};
+pub use shown::Shown;
 
 use crate::DeliveryId;
 use crate::events::{EventKey, EventType};

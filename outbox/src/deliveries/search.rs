@@ -10,6 +10,7 @@ use sqlx::{PgConnection, Postgres, QueryBuilder};
 
 use super::DeliveryFilter;
 use super::DeliveryState::{Delivered, Delivering, Discarded, Failed, Held, Pending};
+use super::moment::Moment;
 use crate::DeliveryId;
 use crate::time_range::seqs_between;
 use outboxd_shared::Result;
@@ -36,6 +37,8 @@ pub(super) struct Search<'a> {
     pub after: Option<DeliveryId>,
     /// Leaves out deliveries that have been attempted since.
     pub untouched_since: Option<DateTime<Utc>>,
+    /// Leaves out deliveries that have changed in any way since.
+    pub unchanged_since: Option<&'a Moment>,
 }
 
 impl<'a> Search<'a> {
@@ -67,7 +70,13 @@ impl<'a> Search<'a> {
             direction: Direction::NewestFirst,
             after: None,
             untouched_since: None,
+            unchanged_since: None,
         })
+    }
+
+    /// Leaves out the events after this one.
+    pub fn stop_after(&mut self, seq: i64) {
+        self.seqs = *self.seqs.start()..=seq.min(*self.seqs.end());
     }
 
     pub async fn next(&self, connection: &mut PgConnection, limit: i64) -> Result<Vec<DeliveryId>> {
@@ -194,6 +203,13 @@ impl<'a> Search<'a> {
             sql.push(" AND (last_attempt_at IS NULL OR last_attempt_at < ")
                 .push_bind(since)
                 .push(")");
+        }
+        if let Some(moment) = self.unchanged_since {
+            moment.push_unchanged(sql);
+            // A lease that runs out makes a delivery pending with no write.
+            if self.filter.state == Some(Pending) {
+                sql.push(" AND NOT coalesce(lease_until > ").push_bind(moment.at).push(", false)");
+            }
         }
         if let Some(after) = self.after {
             sql.push(if self.direction == Direction::NewestFirst {

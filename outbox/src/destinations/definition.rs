@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 use super::retry::Retry;
 use super::settings::Settings;
 
+/// The pattern for every event type but `outboxd.*`.
+pub(super) const EVERYTHING: &str = "*";
+
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Definition {
     #[serde(flatten)]
@@ -34,7 +37,7 @@ impl fmt::Display for KindName {
 pub struct Options {
     pub name: String,
     pub kind: KindName,
-    /// Empty means all but `outboxd.*`.
+    /// `*` means all but `outboxd.*`.
     pub event_types: Vec<String>,
     pub timeout_ms: i64,
     /// Attempts at once, for each worker.
@@ -56,8 +59,7 @@ impl Options {
     /// `event_types` as the rows of `outbox.subscriptions`: LIKE patterns, filed under their first segment or
     /// under `*`. No event matches two of the rows, so none is queued twice.
     pub(super) fn subscriptions(&self) -> BTreeMap<String, Vec<String>> {
-        let everything =
-            self.event_types.is_empty() || self.event_types.iter().any(|pattern| pattern == "*");
+        let everything = self.event_types.iter().any(|pattern| pattern == EVERYTHING);
         let mut by_root: BTreeMap<_, Vec<_>> =
             everything.then(|| ("*".into(), vec!["%".into()])).into_iter().collect();
         for pattern in self.event_types.iter().map(|pattern| pattern.to_ascii_lowercase()) {

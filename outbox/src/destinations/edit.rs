@@ -1,4 +1,4 @@
-//! Creating, changing and deleting destinations.
+//! Creating and changing destinations.
 
 use serde_json::{Map, Value, json};
 use sqlx::PgTransaction;
@@ -108,50 +108,6 @@ pub async fn rotate_secret(
     )
     .await?;
     Ok(Destination { secret: Some(secret), ..store::load(transaction, id).await?.shown(kinds)? })
-}
-
-/// History stays. With `discard`, the first unfinished deliveries are discarded now and workers do the rest.
-pub async fn delete(
-    transaction: &mut PgTransaction<'_>,
-    actor: &Actor,
-    kinds: &Kinds,
-    id: Uuid,
-    discard: bool,
-) -> Result<()> {
-    let stored = store::lock(transaction, id).await?;
-    let number = stored.number;
-    let unfinished =
-        sqlx::query!("SELECT event_seq FROM outbox.queue WHERE destination = $1 LIMIT 1", number);
-    if !discard && unfinished.fetch_optional(&mut **transaction).await?.is_some() {
-        let detail = "Wait for them or discard them, or delete with discard=true (--discard on the command line).";
-        return Err(Code::UnfinishedDeliveries
-            .because(format!("The destination has unfinished deliveries. {detail}"))
-            .into());
-    }
-    // History needs its name, but its credentials go: only the masked definition is kept.
-    let masked = stored.shown(kinds)?.definition;
-    sqlx::query!(
-        "WITH unsubscribed AS (DELETE FROM outbox.subscriptions WHERE destination = $1),
-              unsigned AS (DELETE FROM outbox.signing_secrets WHERE destination = $1)
-         UPDATE outbox.destinations SET deleted_at = now(), definition = $2 WHERE number = $1",
-        number,
-        json!(masked),
-    )
-    .execute(&mut **transaction)
-    .await?;
-    sqlx::query!("SELECT FROM outbox.discard_newest($1)", number)
-        .execute(&mut **transaction)
-        .await?;
-    gate::wake_workers(transaction, number).await?;
-    audit::record(
-        transaction,
-        actor,
-        "destination.delete",
-        &masked.options.name,
-        json!({ "id": id, "discard": discard }),
-    )
-    .await?;
-    Ok(())
 }
 
 async fn save(

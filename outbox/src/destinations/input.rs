@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::definition::{Definition, KindName, Options};
+use super::definition::{Definition, EVERYTHING, KindName, Options};
 use super::kind::{Kinds, Profile};
 use super::retry::Retry;
 use super::settings::{Settings, members};
@@ -43,8 +43,8 @@ bounded! {
 pub struct NewOptions {
     name: DestinationName,
     kind: Option<String>,
-    /// Left out or empty, all but `outboxd.*`.
-    #[schemars(length(max = MAX_EVENT_TYPES))]
+    /// `["*"]` when left out: all but `outboxd.*`.
+    #[schemars(length(min = 1, max = MAX_EVENT_TYPES))]
     event_types: Option<Vec<EventPattern>>,
     timeout_ms: Option<TimeoutMs>,
     max_in_flight: Option<MaxInFlight>,
@@ -65,8 +65,15 @@ fn default_breaker_threshold() -> Option<BreakerThreshold> {
 
 impl NewOptions {
     fn checked(self, kind: &Profile) -> Result<Options, Problem> {
-        let (event_types, defaults) =
-            (self.event_types.unwrap_or_default(), Options::defaults(kind));
+        let defaults = Options::defaults(kind);
+        let event_types = self.event_types.map_or(defaults.event_types, |patterns| {
+            patterns.into_iter().map(|pattern| pattern.0).collect()
+        });
+        if event_types.is_empty() {
+            let complaint =
+                "must not be empty: give * for every event, or pause the destination to send none";
+            return Err(Problem::invalid("event_types", complaint));
+        }
         if event_types.len() > MAX_EVENT_TYPES {
             let complaint = format!("must have at most {MAX_EVENT_TYPES} entries");
             return Err(Problem::invalid("event_types", complaint));
@@ -78,7 +85,7 @@ impl NewOptions {
         Ok(Options {
             name: self.name.0,
             kind: defaults.kind,
-            event_types: event_types.into_iter().map(|pattern| pattern.0).collect(),
+            event_types,
             timeout_ms: self.timeout_ms.map_or(defaults.timeout_ms, TimeoutMs::get),
             max_in_flight: self.max_in_flight.map_or(defaults.max_in_flight, MaxInFlight::get),
             rate_per_second: self.rate_per_second,
@@ -95,7 +102,7 @@ impl Options {
         Self {
             name: String::new(),
             kind: KindName(kind.name.into()),
-            event_types: Vec::new(),
+            event_types: vec![EVERYTHING.into()],
             timeout_ms: DEFAULT_TIMEOUT_MS,
             max_in_flight: kind.default_max_in_flight,
             rate_per_second: None,

@@ -17,6 +17,7 @@ pub struct SigningSecret {
 
 /// Returns the new secret. The one before it stays in use for 24 hours.
 pub(super) async fn add(transaction: &mut PgTransaction<'_>, destination: i32) -> Result<String> {
+    remove_from_answer(transaction, destination).await?;
     let secret = format!("{PREFIX}{}", BASE64_STANDARD.encode(rand::random::<[u8; 32]>()));
     let insert = sqlx::query!(
         "WITH retired AS (UPDATE outbox.signing_secrets SET expires_at = now() + interval '24 hours'
@@ -27,6 +28,29 @@ pub(super) async fn add(transaction: &mut PgTransaction<'_>, destination: i32) -
     );
     insert.execute(&mut **transaction).await?;
     Ok(secret)
+}
+
+pub(super) async fn erase(transaction: &mut PgTransaction<'_>, destination: i32) -> Result<()> {
+    remove_from_answer(transaction, destination).await?;
+    sqlx::query!("DELETE FROM outbox.signing_secrets WHERE destination = $1", destination)
+        .execute(&mut **transaction)
+        .await?;
+    Ok(())
+}
+
+/// Takes the current secret out of the answer that showed it, if that was stored under an `Idempotency-Key`.
+/// The rest of the answer stays, so that a repeat of the request still does nothing.
+async fn remove_from_answer(transaction: &mut PgTransaction<'_>, destination: i32) -> Result<()> {
+    // One transaction wrote both rows, so they have the same time.
+    let update = sqlx::query!(
+        r#"UPDATE outbox.idempotency_keys k SET body = overlay(k.body PLACING '' FROM position(member IN k.body) FOR length(member))
+           FROM outbox.signing_secrets s, convert_to(',"secret":"' || s.secret || '"', 'UTF8') member
+           WHERE s.destination = $1 AND s.expires_at IS NULL
+             AND k.created_at = ANY (ARRAY[s.created_at]) AND position(member IN k.body) > 0"#,
+        destination
+    );
+    update.execute(&mut **transaction).await?;
+    Ok(())
 }
 
 /// Newest first.

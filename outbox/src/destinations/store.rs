@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::{PgConnection, PgTransaction};
 use uuid::Uuid;
 
-use super::definition::Definition;
+use super::definition::{Definition, EVERYTHING};
 use super::kind::Kinds;
 use crate::gate;
 use outboxd_shared::page::{Page, PageRequest};
@@ -29,7 +29,8 @@ pub struct Destination {
     pub paused: bool,
     pub created_at: DateTime<Utc>,
     pub updated_at: DateTime<Utc>,
-    /// The signing secret, shown on create and rotate only.
+    /// The signing secret, shown on create and rotate only. A repeat of those leaves it out once it has been
+    /// rotated out, or the destination deleted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "String")]
     pub secret: Option<String>,
@@ -56,6 +57,15 @@ impl Stored {
 
 pub async fn get(db: &Db, kinds: &Kinds, id: Uuid) -> Result<Destination> {
     db.run(async |connection| load(connection, id).await?.shown(kinds)).await
+}
+
+/// As `get`, and nobody else can change the destination until the transaction ends.
+pub async fn get_locked(
+    transaction: &mut PgTransaction<'_>,
+    kinds: &Kinds,
+    id: Uuid,
+) -> Result<Destination> {
+    lock(transaction, id).await?.shown(kinds)
 }
 
 /// Oldest first.
@@ -107,7 +117,7 @@ pub(super) async fn lock(transaction: &mut PgTransaction<'_>, id: Uuid) -> Resul
     load(transaction, id).await
 }
 
-/// Finds a deleted one too.
+/// Finds a deleted one too, which has no settings of its kind.
 pub(super) async fn load_one(connection: &mut PgConnection, number: i32) -> Result<Stored> {
     let stored = load_numbered(connection, &[number]).await?.pop();
     Ok(stored.ok_or_else(|| Problem::not_found("destination"))?)
@@ -123,9 +133,16 @@ async fn load_numbered(connection: &mut PgConnection, numbers: &[i32]) -> Result
     let stored = rows.fetch_all(connection).await?.into_iter().map(|row| {
         let (id, health, created_at, updated_at) =
             (row.id, row.health, row.created_at, row.updated_at);
-        let definition = serde_json::from_value(row.definition).map_err(|error| {
-            Error::Inconsistent(format!("destination {id} is stored with a bad setting: {error}"))
-        })?;
+        let mut definition: Definition =
+            serde_json::from_value(row.definition).map_err(|error| {
+                Error::Inconsistent(format!(
+                    "destination {id} is stored with a bad setting: {error}"
+                ))
+            })?;
+        // 0.1.0 stored the default as an empty list.
+        if definition.options.event_types.is_empty() {
+            definition.options.event_types.push(EVERYTHING.into());
+        }
         let paused = health == Health::Paused;
         let destination =
             Destination { id, definition, health, paused, created_at, updated_at, secret: None };

@@ -3,8 +3,8 @@ use std::process::ExitCode;
 use anyhow::{Context, anyhow, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use outboxd_outbox::DeliveryId;
-use outboxd_outbox::deliveries::{self, Action, DeliveryFilter};
-use outboxd_shared::{Db, Error};
+use outboxd_outbox::deliveries::{self, Action, Change, DeliveryFilter, Shown, Tally};
+use outboxd_shared::{Code, Db, Error, Problem};
 use serde_json::json;
 
 use super::counted;
@@ -35,13 +35,17 @@ pub async fn run(db: &Db, action: Action, args: Args) -> anyhow::Result<ExitCode
         Action::Replay => ("Replay", "Replayed"),
         Action::Discard => ("Discard", "Discarded"),
     };
-    let report = |count: i64, text: String| {
-        args.format.print(&json!({ "count": count }), |_| terminal::plain(&text))?;
+    let report = |tally: Tally, text: String| {
+        tally.note().into_iter().for_each(terminal::note);
+        args.format.print(&json!({ "count": tally.count }), |_| terminal::plain(&text))?;
         Ok(ExitCode::SUCCESS)
     };
     if !args.ids.is_empty() && args.dry_run {
         let count = count_named(db, action, &args.ids).await?;
-        return report(count, format!("Would {action} {}.", counted(count, "")));
+        return report(
+            Tally { count, left_out: 0 },
+            format!("Would {action} {}.", counted(count, "")),
+        );
     }
     if !args.ids.is_empty() {
         return change_named(db, action, &args.ids, &args.format).await;
@@ -53,33 +57,49 @@ pub async fn run(db: &Db, action: Action, args: Args) -> anyhow::Result<ExitCode
     };
     let place = args.filter.destination.clone().unwrap_or("all destinations".into());
     let filter = args.filter.resolve(db).await?;
-    let matching = deliveries::count_matching(db, action, &filter).await?;
-    let these = format!("{} of {place}", counted(matching, &format!("{state} ")));
-    if args.dry_run {
-        return report(matching, format!("Would {action} {these}."));
+    loop {
+        let (tally, shown) = deliveries::count_to_ask(db, action, &filter).await?;
+        let these = format!("{} of {place}", counted(tally.count, &format!("{state} ")));
+        if args.dry_run || (tally.count == 0 && tally.left_out > 0) {
+            let verb = if args.dry_run { format!("Would {action}") } else { past.into() };
+            return report(tally, format!("{verb} {these}."));
+        }
+        if tally.count == 0 {
+            return report(tally, "No delivery matches.".into());
+        }
+        let shown = (!args.yes).then_some(&shown);
+        if shown.is_some() {
+            let caution = if action == Action::Discard { " This cannot be undone." } else { "" };
+            tally.note().into_iter().for_each(terminal::note);
+            terminal::confirm(&format!("{verb} {these}?{caution}"))?;
+        }
+        match change_matching(db, action, &filter, shown, tally.count).await? {
+            Ok(done) => {
+                shown.and_then(|shown| shown.shortfall(done)).into_iter().for_each(terminal::note);
+                return report(done, format!("{past} {}.", counted(done.count, "")));
+            }
+            Err(more) => terminal::note(format!("Nothing was changed. {more}")),
+        }
     }
-    if matching == 0 {
-        return report(0, "No delivery matches.".into());
-    }
-    if !args.yes {
-        let caution = if action == Action::Discard { " This cannot be undone." } else { "" };
-        terminal::confirm(&format!("{verb} {these}?{caution}"))?;
-    }
-    let count = change_matching(db, action, &filter, matching).await?;
-    report(count, format!("{past} {}.", counted(count, "")))
 }
 
+/// The inner error says that it would take more than was shown.
 async fn change_matching(
     db: &Db,
     action: Action,
     filter: &DeliveryFilter,
+    shown: Option<&Shown>,
     matching: i64,
-) -> anyhow::Result<i64> {
+) -> anyhow::Result<Result<Tally, Problem>> {
     let style = ProgressStyle::with_template("{bar:40} {human_pos} of {human_len}, {eta} left")?;
     let bar = ProgressBar::new(matching as u64).with_style(style);
     let advance = |count| bar.set_position(count as u64);
-    let work =
-        async { Ok(deliveries::change_matching(db, &actor(), action, filter, advance).await?) };
+    let work = async {
+        match deliveries::change_matching(db, &actor(), action, filter, shown, advance).await {
+            Err(Error::Refused(more)) if more.code == Code::InvalidState => Ok(Err(more)),
+            changed => Ok(Ok(changed?)),
+        }
+    };
     let changed = process::unless_interrupted(work).await;
     let done = counted(bar.position() as i64, "");
     bar.finish_and_clear();
@@ -93,7 +113,7 @@ async fn count_named(db: &Db, action: Action, ids: &[DeliveryId]) -> anyhow::Res
         let state = deliveries::get(db, id).await.context(id)?.delivery.state;
         ensure!(action.states().contains(&state), "cannot {action} {id}: it is {state}");
     }
-    Ok(ids.len() as i64)
+    Ok(deliveries::count_named(db, action, ids).await?)
 }
 
 /// As `rm` does, it goes on after a refusal and fails at the end.
@@ -105,16 +125,21 @@ async fn change_named(
 ) -> anyhow::Result<ExitCode> {
     let (actor, mut exit) = (actor(), ExitCode::SUCCESS);
     for &id in ids {
-        let change = db.transaction(async |transaction| {
-            deliveries::change(transaction, &actor, action, id).await
-        });
-        match change.await {
+        let change = Change::plan(db, action, id).await.context(id)?;
+        match db.transaction(async |transaction| change.make(transaction, &actor).await).await {
             Err(Error::Refused(problem)) => {
                 terminal::note(format!("outboxd: {id}: {problem}"));
                 exit = ExitCode::FAILURE;
             }
             changed => format.print(&changed.context(id)?, |delivery| {
-                format!("{id} is now {}.", delivery.state)
+                let now = format!("{id} is now {}", delivery.state);
+                match change.followers {
+                    0 => format!("{now}."),
+                    later => format!(
+                        "{now}. With the later events of its key, {} go again.",
+                        counted(1 + later, "")
+                    ),
+                }
             })?,
         }
     }

@@ -3,11 +3,10 @@ mod view;
 
 use std::process::ExitCode;
 
-use outboxd_outbox::destinations::{self, Control, Kinds, Trial, id_of};
+use outboxd_outbox::destinations::{self, Control, Discard, Kinds, Trial, Unfinished, id_of};
 use outboxd_outbox::events::EventType;
-use outboxd_outbox::stats::stats;
 use outboxd_senders::{SendingFlags, for_reading, for_sending};
-use outboxd_shared::Db;
+use outboxd_shared::{Code, Db, Error};
 use outboxd_shop::SAMPLE_ORDER;
 use serde_json::value::RawValue;
 
@@ -160,18 +159,32 @@ async fn control(db: &Db, kinds: &Kinds, target: Target, control: Control) -> an
 
 async fn delete(db: &Db, kinds: &Kinds, args: Delete) -> anyhow::Result<()> {
     let id = id_of(db, &args.destination).await?;
-    if args.discard
-        && !args.yes
-        && let Some(it) = stats(db, kinds).await?.destinations.iter().find(|it| it.id == id)
-    {
-        let about = if it.backlog_is_estimate { "about " } else { "" };
-        let unfinished = counted(it.backlog + it.failed, "unfinished ");
-        terminal::confirm(&format!("Delete {} and discard {about}{unfinished}?", it.name))?;
+    loop {
+        let discard = match (args.discard, args.yes) {
+            (false, _) => Discard::Nothing,
+            (true, true) => Discard::All,
+            (true, false) => {
+                let (shown, it) = Unfinished::of(db, kinds, id).await?;
+                let about = if it.backlog_is_estimate { "about " } else { "" };
+                let unfinished = counted(it.backlog + it.failed, "unfinished ");
+                terminal::confirm(&format!("Delete {} and discard {about}{unfinished}?", it.name))?;
+                Discard::Shown(shown)
+            }
+        };
+        let deleted = db.transaction(async |transaction| {
+            destinations::delete(transaction, &actor(), id, discard).await
+        });
+        match deleted.await {
+            Err(Error::Refused(more))
+                if args.discard && more.code == Code::UnfinishedDeliveries =>
+            {
+                terminal::note(format!(
+                    "Nothing was changed. {more} With --yes, all that arrive are discarded."
+                ))
+            }
+            deleted => break deleted?,
+        }
     }
-    db.transaction(async |transaction| {
-        destinations::delete(transaction, &actor(), kinds, id, args.discard).await
-    })
-    .await?;
     terminal::print(terminal::plain(&format!("Deleted {}.", args.destination)))
 }
 

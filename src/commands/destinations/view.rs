@@ -16,7 +16,7 @@ pub fn row(kinds: &Kinds, destination: &Destination) -> [String; 5] {
         options.name.to_string(),
         options.kind.to_string(),
         destination.health.to_string(),
-        if options.event_types.is_empty() { "*".into() } else { options.event_types.join(",") },
+        options.event_types.join(","),
         or_dash(settings.text(address(kinds, destination))),
     ]
 }

@@ -6,6 +6,7 @@ mod bulk;
 mod deliveries;
 mod destinations;
 mod products;
+mod questions;
 mod settings;
 mod status;
 

@@ -123,6 +123,10 @@ async fn a_secret_is_rotated_once_for_each_form_and_deleting_asks_about_unfinish
     admin.act(&format!("{page}/delete"), &[("discard", "true")]).await;
     app.wait_for_deliveries("state=discarded", 1).await;
     assert_eq!(admin.get(&page).await.status, 404);
+    assert_eq!(
+        app.db.count("outbox.idempotency_keys WHERE position('whsec_' IN body) > 0").await,
+        0
+    );
     let expected = ["destination.rotate-secret", "destination.rotate-secret", "destination.delete"];
     assert_eq!(audited(app, "destination.").await[1..], expected);
 }

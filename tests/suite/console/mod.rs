@@ -4,7 +4,9 @@ mod access;
 mod actions;
 mod browser;
 mod destinations;
+mod editing;
 mod pages;
+mod questions;
 
 use outboxd_tests::{App, Call, Client, Process, Receiver, Reply, Response, Value, json, text};
 use reqwest::Url;
@@ -57,16 +59,32 @@ impl Session {
         between(&next.await.body, r#"id="notice" role="status">"#, "<")
     }
 
-    /// Answers the question of a bulk change with the fields that it holds.
+    /// Answers a page's question with the fields that it holds.
     fn confirm(&self, question: &str) -> Call {
         let form = between(question, "<main", "</main>");
-        let inputs = form.split("<input ").skip(1);
-        let fields: Vec<_> = inputs
-            .map(|input| (between(input, "name=\"", "\""), between(input, "value=\"", "\"")))
-            .collect();
-        let fields: Vec<_> = fields.iter().map(|(name, value)| (&**name, &**value)).collect();
-        self.post(&between(&form, "action=\"", "\""), &fields)
+        self.submit(&between(&form, "action=\"", "\""), &fields_of(&form), &[])
     }
+
+    /// Sends a form's fields, with what was typed in place of some.
+    fn submit(&self, path: &str, fields: &[(String, String)], typed: &[(&str, &str)]) -> Call {
+        let fields = fields.iter().map(|(name, value)| (&**name, &**value));
+        let kept = fields.filter(|(name, _)| typed.iter().all(|(other, _)| other != name));
+        self.post(path, &[typed, &kept.collect::<Vec<_>>()].concat())
+    }
+}
+
+/// What a browser would send for a form, with every box ticked.
+fn fields_of(form: &str) -> Vec<(String, String)> {
+    let field = |markup: &str| {
+        let value = match markup.split_once(' ')?.0 {
+            "input" => between(markup, "value=\"", "\""),
+            "textarea" => markup.split_once(">\n")?.1.replace('\n', "\r\n"),
+            "select" => between(&form[form.find(markup)?..], " selected>", "<"),
+            _ => return None,
+        };
+        Some((between(markup, "name=\"", "\""), value.replace("&#34;", "\"")))
+    };
+    form.split('<').filter_map(field).collect()
 }
 
 fn query(fields: &[(&str, &str)]) -> String {

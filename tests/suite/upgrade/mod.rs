@@ -89,6 +89,33 @@ async fn an_upgraded_schema_is_the_same_as_a_new_one() {
 }
 
 #[tokio::test]
+async fn an_upgrade_leaves_in_stored_answers_only_the_secrets_that_are_current() {
+    const ANSWERS: &str = "SELECT convert_from(body, 'UTF8') FROM outbox.idempotency_keys WHERE status = 299 ORDER BY created_at";
+    for (db, record) in released_databases("careful_publisher").await {
+        let rotated_out: String = db
+            .value("SELECT secret FROM outbox.signing_secrets WHERE expires_at IS NOT NULL")
+            .await;
+        let deleted = format!("whsec_{}=", "A".repeat(43));
+        let answer = |secret: &str| format!(r#"{{"name":"é","secret":"{secret}"}}"#);
+        let of_an_order = format!(r#"{{"metadata":{}}}"#, answer(&deleted));
+        let (current, bare) = (answer(&record.signing_secret), r#"{"name":"é"}"#);
+        for body in [&current, &answer(&rotated_out), &answer(&deleted), &of_an_order] {
+            db.execute(&format!(
+                "INSERT INTO outbox.idempotency_keys (key, fingerprint, status, body)
+                 VALUES (gen_random_uuid(), gen_random_uuid(), 299, convert_to('{body}', 'UTF8'))"
+            ))
+            .await;
+        }
+
+        db.outboxd(&["migrate"]).run().await.ok();
+
+        assert_eq!(db.column::<String>(ANSWERS).await, [&current, bare, bare, &of_an_order]);
+        db.outboxd(&["destinations", "rotate-secret", "warehouse"]).run().await.ok();
+        assert_eq!(db.column::<String>(ANSWERS).await[0], bare);
+    }
+}
+
+#[tokio::test]
 async fn a_failed_upgrade_changes_nothing() {
     for (db, _) in released_databases("unlucky_publisher").await {
         db.execute(
@@ -195,6 +222,10 @@ fn assert_holds(now: &Value, then: &Value, path: &str) {
             members
                 .iter()
                 .for_each(|(name, then)| assert_holds(&now[name], then, &format!("{path}.{name}")));
+        }
+        // 0.1.0 showed the default as an empty list.
+        (_, Value::Array(then)) if then.is_empty() && path.ends_with(".event_types") => {
+            assert_eq!(now, &json!(["*"]), "{path}");
         }
         (Value::Array(now), Value::Array(then)) if now.len() == then.len() => {
             now.iter().zip(then).for_each(|(now, then)| assert_holds(now, then, path));

@@ -4,6 +4,7 @@ mod crontab;
 
 use std::time::Duration;
 
+use chrono::{DateTime, Utc};
 use outboxd_access::sessions;
 use outboxd_outbox::{cleanup, workers};
 use outboxd_shared::input::setting;
@@ -85,13 +86,23 @@ async fn clean_up_if_due(db: &Db, settings: &JobSettings) -> Result<Duration> {
         return Ok(wait.min(LONGEST_WAIT));
     }
     if cleanup::claim_tick(db, &clock).await? {
-        let retention = settings.retention;
-        let idempotency_keys =
-            idempotency::remove_before(db, clock.now - retention.idempotency).await?;
-        let events = cleanup::remove_events(db, clock.now - retention.history).await?;
-        cleanup::remove_expired(db).await?;
-        sessions::remove_expired(db).await?;
-        tracing::info!(idempotency_keys, events, "cleaned up");
+        clean_up(db, clock.now, settings.retention).await;
     }
     Ok(Duration::ZERO)
+}
+
+async fn clean_up(db: &Db, now: DateTime<Utc>, retention: Retention) {
+    step("rotated-out secrets", cleanup::remove_secrets(db)).await;
+    step("console sessions", sessions::remove_expired(db)).await;
+    step("workers", cleanup::remove_workers(db)).await;
+    step("activity", cleanup::remove_activity(db)).await;
+    let idempotency_keys =
+        step("idempotency keys", idempotency::remove_before(db, now - retention.idempotency)).await;
+    let events = step("events", cleanup::remove_events(db, now - retention.history)).await;
+    tracing::info!(idempotency_keys, events, "cleaned up");
+}
+
+/// A step that fails leaves its work for the next run, and does not keep the others from theirs.
+async fn step<T>(what: &str, work: impl Future<Output = Result<T>>) -> Option<T> {
+    Trouble::new(format!("cleaning up {what}")).watch(work.await)
 }
