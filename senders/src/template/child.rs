@@ -69,13 +69,7 @@ fn serve(watcher: &Thread) -> io::Result<()> {
             }
             Request::Render { sources, events } => {
                 let engine = watched(watcher, || compiled(&mut engines, sources.into_owned()));
-                let (began, mut answers) = (Instant::now(), Vec::new());
-                for event in &events {
-                    answers.push(watched(watcher, || engine.as_ref()?.render(event)));
-                    if began.elapsed() > TURN {
-                        break;
-                    }
-                }
+                let answers = engine.as_ref().map(|engine| take_turn(watcher, engine, &events));
                 serde_json::to_vec(&answers)?
             }
         };
@@ -83,6 +77,17 @@ fn serve(watcher: &Thread) -> io::Result<()> {
         io::stdout().write_all(&answer)?;
     }
     Ok(())
+}
+
+fn take_turn(watcher: &Thread, engine: &Engine, events: &[Cow<str>]) -> Vec<Result<Texts, String>> {
+    let (began, mut answers) = (Instant::now(), Vec::new());
+    for event in events {
+        answers.push(watched(watcher, || engine.render(event)));
+        if began.elapsed() > TURN {
+            break;
+        }
+    }
+    answers
 }
 
 type Compiled = Result<Engine, String>;

@@ -51,6 +51,7 @@ impl Templates {
     pub async fn render(&self, message: &Message) -> Result<Texts, Outcome> {
         let queue = self.queue.get_or_init(|| Queue::start(self.sources.clone()));
         queue.render(envelope(message)).await.map_err(|failure| match failure {
+            Failure::Syntax(_) => Outcome::unanswered("connect", &failure.to_string()),
             Failure::Template(reason) => Outcome::unrenderable(&reason),
             Failure::Renderer(reason) => Outcome::local(&reason),
         })
@@ -69,7 +70,7 @@ impl Templates {
 /// one whose name ends in "email".
 pub(crate) fn check(field: &str, source: &str) -> Result<Vec<String>, Error> {
     renderer::check(field, source).map_err(|failure| match failure {
-        Failure::Template(reason) => {
+        Failure::Syntax(reason) | Failure::Template(reason) => {
             Problem::invalid(field, format!("is not a valid template: {reason}")).into()
         }
         Failure::Renderer(reason) => Error::Inconsistent(reason),

@@ -24,6 +24,9 @@ static IDLE: Mutex<Vec<Renderer>> = Mutex::new(Vec::new());
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Failure {
+    /// A stored template does not parse, so no event can be rendered until it is mended.
+    #[error("a stored template is not valid: {0}")]
+    Syntax(String),
     /// The fault of the template, or of the event.
     #[error("{0}")]
     Template(String),
@@ -38,7 +41,8 @@ pub(super) fn render(
     events: &[&str],
 ) -> Result<Vec<Result<Texts, String>>, Failure> {
     let events = events.iter().map(|&event| event.into()).collect();
-    ask(&Request::Render { sources: Cow::Borrowed(sources), events })
+    let request = Request::Render { sources: Cow::Borrowed(sources), events };
+    ask::<Result<_, String>>(&request)?.map_err(Failure::Syntax)
 }
 
 pub(super) fn check(field: &str, source: &str) -> Result<Vec<String>, Failure> {

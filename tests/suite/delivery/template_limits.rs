@@ -18,6 +18,7 @@ async fn whatever_a_template_spends_only_its_delivery_fails() {
     let doubled = "{% set n = namespace(v=[1]) %}{% for _ in range(60) %}{% set n.v = [n.v, n.v] %}{% endfor %}";
     let cases = [
         "{{ data.list | tojson(data.huge) }}".to_owned(),
+        "{{ 'x' | indent(99999999999, true) | length }}".into(),
         SLOW.into(),
         "{{ data.long | trim('b' * 400000 ~ 'a') }}".into(),
         "{{ ([data.long] * 9999) | sort | length }}".into(),
