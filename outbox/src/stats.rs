@@ -28,6 +28,8 @@ pub struct DestinationStats {
     pub health: Health,
     /// Why nothing, or next to nothing, is being sent.
     pub reason: Option<String>,
+    /// The attempts a second that it is held to for now, because the receiver asked us to slow down.
+    pub slowed_to_per_second: Option<f64>,
     /// Deliveries that are pending, held or being sent.
     pub backlog: i64,
     /// Large backlogs are counted from a sample.
@@ -59,7 +61,7 @@ pub async fn stats(db: &Db, kinds: &Kinds) -> Result<Stats> {
         let backlogs = backlogs(transaction).await?;
         let rows = sqlx::query!(
             r#"SELECT d.number, d.id, d.name, d.kind, outbox.health(g, d.deleted_at) AS "health!: Health",
-                      g.pause_reason, g.down_since,
+                      g.pause_reason, g.down_since, outbox.slowed_rate(g, clock_timestamp()) AS slowed_to,
                       (SELECT date_part('epoch', now() - published_at)::bigint FROM outbox.queue q
                        WHERE q.destination = d.number AND q.state <> 'failed' ORDER BY q.event_seq LIMIT 1) AS oldest,
                       (SELECT coalesce(sum(succeeded)::float8 / greatest(date_part('epoch', now() - min(first_at)), 1), 0)
@@ -82,6 +84,7 @@ pub async fn stats(db: &Db, kinds: &Kinds) -> Result<Stats> {
                 kind,
                 health: row.health,
                 reason,
+                slowed_to_per_second: row.slowed_to,
                 backlog,
                 backlog_is_estimate,
                 oldest_waiting_seconds: row.oldest,

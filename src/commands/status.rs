@@ -72,7 +72,10 @@ fn destinations(stats: &Stats) -> Option<String> {
 
 fn reasons(stats: &Stats) -> Option<String> {
     let reason = |destination: &DestinationStats| {
-        Some([destination.name.clone(), destination.reason.clone()?])
+        let slowed = destination
+            .slowed_to_per_second
+            .map(|rate| format!("slowed to {rate:.1}/s, as the receiver asks"));
+        Some([destination.name.clone(), destination.reason.clone().or(slowed)?])
     };
     let rows: Vec<_> = stats.destinations.iter().filter_map(reason).collect();
     (!rows.is_empty()).then(|| terminal::table(["HELD UP", "REASON"], rows))

@@ -76,7 +76,8 @@ fn webhook(
         "responses": {
             "2XX": { "description": "Delivered." },
             "410": { "description": "Pauses the destination. The delivery waits." },
-            "default": { "description": "Tried again later; `Retry-After` can lengthen the delay. Redirects are not followed." },
+            "429": { "description": "Slows the destination down. The delivery waits, and keeps its attempts." },
+            "default": { "description": "Tried again later, and not before `Retry-After`. Redirects are not followed." },
         },
     }})
 }

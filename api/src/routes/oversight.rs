@@ -16,7 +16,7 @@ pub fn stats_topic() -> Topic {
     let destination = json!({
         "id": DESTINATION_ID, "name": "warehouse", "kind": "webhook", "health": "healthy", "reason": null,
         "backlog": 300, "backlog_is_estimate": false, "oldest_waiting_seconds": 4, "delivered_per_second": 150.5,
-        "seconds_to_drain": 2, "failed": 1, "top_errors": [{ "error": "status", "status": 500, "failed": 1, "retrying": 3 }],
+        "slowed_to_per_second": null, "seconds_to_drain": 2, "failed": 1, "top_errors": [{ "error": "status", "status": 500, "failed": 1, "retrying": 3 }],
     });
     let worker = json!({
         "id": "e4b1c9d7-63a0-4c25-8f1e-0a7d5b92c3e8", "name": "app-1:4711", "version": env!("CARGO_PKG_VERSION"),

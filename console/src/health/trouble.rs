@@ -24,6 +24,7 @@ impl Standing for DestinationStats {
         match self.health {
             Health::Healthy if self.reason.is_some() => "stalled",
             Health::Healthy if self.failed > 0 => "failing",
+            Health::Healthy if self.slowed_to_per_second.is_some() => "slowed",
             Health::Healthy if !self.top_errors.is_empty() => "retrying",
             health => health.as_str(),
         }

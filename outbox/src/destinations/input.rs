@@ -34,7 +34,7 @@ bounded! {
     TimeoutMs: 1..=300_000,
     /// Attempts at once, for each worker.
     MaxInFlight: 1..=10_000,
-    /// First attempts that must fail in a row before the destination counts as down.
+    /// Attempts that must fail in a row before the destination counts as down.
     BreakerThreshold: 1..=1_000_000,
 }
 

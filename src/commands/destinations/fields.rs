@@ -41,7 +41,7 @@ pub struct Fields {
     /// Across all workers, or off
     #[arg(long, value_name = "RATE", value_parser = number_or_off)]
     rate_per_second: Option<Value>,
-    /// First attempts that must fail in a row before it counts as down, or off
+    /// Attempts that must fail in a row before it counts as down, or off
     #[arg(long, value_name = "COUNT", value_parser = number_or_off)]
     breaker_threshold: Option<Value>,
     /// Attempts before a delivery fails

@@ -41,6 +41,7 @@ async fn a_slowed_destination_speeds_up_again_by_itself() {
     let _worker = app.worker().await;
     wait_for_rows(app, "outbox.gates WHERE slowed_to < 2", 1).await;
     assert!(hook.receiver.count() < 300, "{} requests", hook.receiver.count());
+    assert!(app.db.outboxd(&["status"]).run().await.ok().contains("slowed to"));
 
     hook.receiver.always(Reply::ok());
 
