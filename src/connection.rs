@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, bail};
+use anyhow::Context;
 use outboxd_shared::Db;
 use outboxd_shared::db::Database;
 
@@ -45,19 +45,14 @@ impl Connection {
         self.data_dir.clone().map_or_else(outboxd_embedded::default_data_dir, Ok)
     }
 
-    pub fn url(&self) -> anyhow::Result<String> {
-        match self.given_url() {
-            Some(url) if url.trim().is_empty() => bail!(
-                "DATABASE_URL is empty: fill it in, or unset it to use the embedded PostgreSQL"
-            ),
-            Some(url) => Ok(url.to_owned()),
-            None => outboxd_embedded::running_url(&self.data_dir()?)
-                .context("no database: set DATABASE_URL, or start `outboxd serve` first"),
-        }
-    }
-
     pub fn database(&self) -> anyhow::Result<Database> {
-        Database::from_url(&self.url()?)
+        match self.given_url() {
+            Some(url) => Database::from_url(url),
+            None => Database::embedded(
+                &outboxd_embedded::running_url(&self.data_dir()?)
+                    .context("no database: set DATABASE_URL, or start `outboxd serve` first")?,
+            ),
+        }
     }
 
     /// The database, if its schema fits this build.

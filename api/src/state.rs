@@ -49,15 +49,20 @@ impl State {
     pub fn new(process: Arc<Process>) -> Self {
         let thread = Arbiter::new();
         let batches = Db::new(&process.database, BATCH_CONNECTIONS);
+        let keys = Db::new(&process.database, KEY_CONNECTIONS);
+        let db = Db::new(&process.database, OTHER_CONNECTIONS);
+        thread.spawn(batches.clone().open_first());
+        actix_rt::spawn(keys.clone().open_first());
+        actix_rt::spawn(db.clone().open_first());
         Self {
-            db: Db::new(&process.database, OTHER_CONNECTIONS),
+            db,
             checkouts: Batcher::start(&thread, &batches, place_orders),
             transitions: Batcher::start(&thread, &batches, move_orders),
             adjustments: Batcher::start(&thread, &batches, adjust_stock),
             events: Batcher::start(&thread, &batches, async |connection, requests, _| {
                 publish_requested(connection, requests).await
             }),
-            known_keys: KnownKeys::new(Db::new(&process.database, KEY_CONNECTIONS)),
+            known_keys: KnownKeys::new(keys),
             waiting_room: WaitingRoom::default(),
             process,
         }

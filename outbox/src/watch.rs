@@ -3,6 +3,7 @@
 
 use std::time::Duration;
 
+use sqlx::PgExecutor;
 use sqlx::postgres::PgListener;
 use tokio::time::timeout;
 
@@ -28,11 +29,7 @@ impl Watch {
 
     /// The destinations of these kinds that have work for a worker. This also resets the doorbell.
     pub async fn poll(&mut self, kinds: &[&str]) -> Result<Vec<i32>> {
-        let due = sqlx::query_scalar!(
-            r#"SELECT outbox.due_destinations($1) AS "due!""#,
-            kinds as &[&str]
-        );
-        in_time(due.fetch_one(&mut self.0)).await
+        in_time(due_destinations(&mut self.0, kinds)).await
     }
 
     /// The destinations that a publisher rang for, or `None` if nobody rang in time.
@@ -41,4 +38,14 @@ impl Watch {
         let ring = ring?.ok_or(sqlx::Error::Io(std::io::ErrorKind::ConnectionAborted.into()))?;
         Ok(Some(ring.payload().split(',').filter_map(|number| number.parse().ok()).collect()))
     }
+}
+
+/// One poll. It fails on a server that has stopped taking writes, so that the next looks for the primary.
+pub async fn due_destinations(connection: impl PgExecutor<'_>, kinds: &[&str]) -> Result<Vec<i32>> {
+    let due = sqlx::query_scalar!(
+        r#"SELECT outbox.due_destinations($1) AS "due!" WHERE current_setting('transaction_read_only') = 'off'"#,
+        kinds as &[&str]
+    );
+    let read_only = || sqlx::Error::Io(std::io::Error::other("the server takes no writes"));
+    Ok(due.fetch_optional(connection).await?.ok_or_else(read_only)?)
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use crate::{Code, Problem};
 
 const LOCK_NOT_AVAILABLE: &str = "55P03";
+const OUT_OF_RESOURCES: &str = "53";
 const QUERY_CANCELED: &str = "57014";
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -19,6 +20,9 @@ pub enum Error {
     Busy(#[from] Busy),
     #[error("{0}")]
     Database(Arc<sqlx::Error>),
+    /// Each server that was tried, with the reason why it gave no connection.
+    #[error("cannot connect to PostgreSQL at {0}")]
+    NoConnection(Arc<str>),
     #[error("the database did not answer in time")]
     Deadline,
     /// Stored data is not as this program left it.
@@ -51,21 +55,27 @@ fn sqlstate(error: &sqlx::Error) -> Option<Cow<'_, str>> {
 }
 
 impl Error {
-    /// The server is away, restarting or read-only: no particular request is at fault.
+    /// The server is away, restarting, read-only or full: no particular request is at fault.
     pub fn is_outage(&self) -> bool {
-        use sqlx::Error::{Io, Protocol, Tls};
-        let Self::Database(error) = self else { return matches!(self, Self::Deadline) };
-        match sqlstate(error) {
-            // A broken connection, an idle transaction that was ended, a standby, no resources, a shutdown.
-            Some(state) => {
-                ["08", "25P03", "25006", "53", "57P"].iter().any(|class| state.starts_with(class))
-            }
-            None => matches!(**error, Io(_) | Tls(_) | Protocol(_)),
+        matches!(self, Self::NoConnection(_))
+            || self.breaks_connection()
+            || self.has_sqlstate(OUT_OF_RESOURCES)
+    }
+
+    /// The connection on which this happened is of no more use.
+    pub(crate) fn breaks_connection(&self) -> bool {
+        use sqlx::Error::{Io, Protocol};
+        match self {
+            Self::Deadline => true,
+            Self::Database(error) if matches!(**error, Io(_) | Protocol(_)) => true,
+            // A broken connection, an idle transaction that was ended, a standby, a shutdown.
+            _ => ["08", "25P03", "25006", "57P"].iter().any(|class| self.has_sqlstate(class)),
         }
     }
 
-    fn is_statement_timeout(&self) -> bool {
-        matches!(self, Self::Database(error) if sqlstate(error).as_deref() == Some(QUERY_CANCELED))
+    fn has_sqlstate(&self, start: &str) -> bool {
+        let Self::Database(error) = self else { return false };
+        sqlstate(error).is_some_and(|state| state.starts_with(start))
     }
 
     /// What to tell a client. The cause of a fault is logged here and kept from them.
@@ -77,7 +87,7 @@ impl Error {
             ),
             Self::Busy(Busy::Row) => Code::Unavailable
                 .because("Another transaction holds a row that this needs. Send it again shortly."),
-            error if error.is_statement_timeout() || error.is_outage() => {
+            error if error.has_sqlstate(QUERY_CANCELED) || error.is_outage() => {
                 tracing::warn!(%error, "the database is unavailable");
                 Code::Unavailable
                     .because("The database is unavailable or busy. Send the same request again.")

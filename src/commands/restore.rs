@@ -34,9 +34,9 @@ pub async fn run(connection: &Connection, Args { file }: Args) -> anyhow::Result
         anyhow::Ok(format!("Restored into {database}. Destinations paused: {paused}."))
     };
     // `serve` would put an admin key in a new data folder, so this starts the server itself.
-    let outcome = if connection.given_url().is_none() && connection.url().is_err() {
+    let outcome = if connection.given_url().is_none() && connection.database().is_err() {
         let postgres = Postgres::start(&connection.data_dir()?).await?;
-        let restored = restore(Database::from_url(&postgres.url())?).await;
+        let restored = restore(Database::embedded(&postgres.url())?).await;
         postgres.stop().await.and(restored)?
     } else {
         restore(connection.database()?).await?

@@ -42,7 +42,7 @@ pub async fn run(connection: &Connection, args: Args) -> anyhow::Result<()> {
         "to listen beyond loopback, set DATABASE_URL, or OUTBOXD_DATA_DIR to a folder that lasts, so that no order is lost with a container"
     );
     let postgres = Postgres::start(&connection.data_dir()?).await?;
-    let served = serve(&Database::from_url(&postgres.url())?, &args, None).await;
+    let served = serve(&Database::embedded(&postgres.url())?, &args, None).await;
     served.and(postgres.stop().await)
 }
 
@@ -59,7 +59,7 @@ async fn serve_demo(mut args: Args) -> anyhow::Result<()> {
     demo.redirect(&mut args.sending, args.api.listen.ip());
     let postgres = Postgres::throwaway().await?;
     println!("Throwaway database: {}", postgres.url());
-    let served = serve(&Database::from_url(&postgres.url())?, &args, Some(&demo)).await;
+    let served = serve(&Database::embedded(&postgres.url())?, &args, Some(&demo)).await;
     served.and(postgres.stop().await)
 }
 

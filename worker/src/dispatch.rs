@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::Duration;
 
-use outboxd_outbox::watch::Watch;
+use outboxd_outbox::watch::{Watch, due_destinations};
 use outboxd_shared::Result;
 use tokio::sync::Notify;
 use tokio::task::{JoinHandle, spawn_local};
@@ -49,6 +49,10 @@ pub async fn run(context: Context, kinds: &[&str]) {
         loop {
             let lost = watch(&mut lanes, kinds, &mut trouble).await;
             trouble.watch(lost);
+            // The server may have no slot for a new listener, while the lanes still have their connections.
+            let due =
+                lanes.context.db.run(async |connection| due_destinations(connection, kinds).await);
+            lanes.wake(&due.await.unwrap_or_default());
             tokio::time::sleep(LONGEST_PAUSE).await;
         }
     };

@@ -44,6 +44,7 @@ pub async fn run(
         turn_for_a_suspect: Semaphore::new(1).into(),
     };
     let jobs_db = Db::new(database, JOB_CONNECTIONS);
+    tokio::task::spawn_local(context.db.clone().open_first());
     tokio::join!(
         dispatch::run(context, &served),
         jobs::run(&jobs_db, settings, &served, &shutdown)

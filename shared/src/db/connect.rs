@@ -1,11 +1,17 @@
-use std::fmt;
+use std::process::Output;
+use std::sync::Arc;
+use std::{env, fmt};
 
 use anyhow::{Context, ensure};
-use sqlx::postgres::{PgConnectOptions, PgListener, PgPoolOptions};
-use sqlx::{ConnectOptions, PgConnection};
+use sqlx::postgres::{PgListener, PgPoolOptions};
+use sqlx::{Connection, PgConnection};
+use tokio::process::Command;
 
+use super::address::{Address, Environment};
 use super::in_time;
-use crate::Result;
+use super::route::Route;
+use super::servers::Servers;
+use crate::{Error, Result};
 
 /// Sent after connecting, because poolers refuse most start-up parameters.
 const SESSION_SETTINGS: &str = "
@@ -38,22 +44,34 @@ const LONG_WORK: &str = "
 
 /// Where the database is. It displays without its password.
 #[derive(Clone)]
-pub struct Database(PgConnectOptions);
+pub struct Database(Arc<Servers>);
 
 impl Database {
+    /// Reads what psql would take as its database, with the variables and files that psql would add.
     pub fn from_url(url: &str) -> anyhow::Result<Self> {
-        const EXPECTED: &str =
-            "DATABASE_URL must look like postgres://user:password@host:5432/database";
-        let url = url::Url::parse(url.trim()).context(EXPECTED)?;
-        ensure!(matches!(url.scheme(), "postgres" | "postgresql"), EXPECTED);
-        let mut options = PgConnectOptions::from_url(&url).context(EXPECTED)?;
-        if options.get_application_name().is_none() {
-            options = options.application_name("outboxd");
-        }
-        Ok(Self(options.extra_float_digits(None).disable_statement_logging()))
+        ensure!(
+            !url.trim().is_empty(),
+            "DATABASE_URL is empty: fill it in, or unset it to use the embedded PostgreSQL"
+        );
+        Self::read(url, &|name| match name {
+            "HOME" => env::home_dir()?.into_os_string().into_string().ok(),
+            // Compose files write an unset variable as an empty one.
+            _ => env::var(name).ok().filter(|value| !value.is_empty()),
+        })
     }
 
-    pub(crate) async fn connect(&self) -> Result<PgConnection> {
+    /// For the embedded server, from which no `PG*` variable may lead away.
+    pub fn embedded(url: &str) -> anyhow::Result<Self> {
+        Self::read(url, &|_| None)
+    }
+
+    fn read(url: &str, environment: Environment) -> anyhow::Result<Self> {
+        let address = Address::read(url, environment);
+        let address = address.context("DATABASE_URL, with any PG* variables, cannot be used")?;
+        Ok(Self(Arc::new(Servers::new(address))))
+    }
+
+    pub(super) async fn connect(&self) -> Result<PgConnection> {
         self.connect_with(&[SESSION_SETTINGS]).await
     }
 
@@ -65,34 +83,48 @@ impl Database {
     /// A connection that listens on `channel`, and can run queries too. When it is lost, it says so and
     /// does not reconnect.
     pub async fn listen(&self, channel: &str) -> Result<PgListener> {
+        let route = self.route().await?;
         in_time(async {
-            let pool = PgPoolOptions::new().max_connections(1).connect_lazy_with(self.0.clone());
-            let mut listener = PgListener::connect_with(&pool).await?;
+            // sqlx makes a listener only from a pool of its own.
+            let listener = route.open(|options| async {
+                let pool = PgPoolOptions::new().max_connections(1).connect_lazy_with(options);
+                PgListener::connect_with(&pool).await
+            });
+            let mut listener = listener.await.map_err(|failure| {
+                Error::NoConnection(format!("{} ({failure})", route.host).into())
+            })?;
             listener.eager_reconnect(false);
             sqlx::raw_sql(SESSION_SETTINGS).execute(&mut listener).await?;
             listener.listen(channel).await?;
-            Ok::<_, sqlx::Error>(listener)
+            Ok::<_, Error>(listener)
         })
         .await
     }
 
+    /// Runs one of PostgreSQL's client programs on this database, to its end.
+    pub async fn run_client(&self, program: Command) -> anyhow::Result<Output> {
+        Ok(self.route().await?.run(program).await?)
+    }
+
+    /// A route that has just led to the primary.
+    async fn route(&self) -> Result<Route<'_>> {
+        let (connection, route) = self.0.find().await?;
+        in_time(connection.close()).await?;
+        Ok(route)
+    }
+
     pub(super) async fn connect_with(&self, settings: &[&'static str]) -> Result<PgConnection> {
-        in_time(async {
-            let mut connection = self.0.connect().await?;
-            for statements in settings {
-                sqlx::raw_sql(*statements).execute(&mut connection).await?;
-            }
-            Ok::<_, sqlx::Error>(connection)
-        })
-        .await
+        let (mut connection, _) = self.0.find().await?;
+        for statements in settings {
+            in_time(sqlx::raw_sql(*statements).execute(&mut connection)).await?;
+        }
+        Ok(connection)
     }
 }
 
 impl fmt::Display for Database {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0.get_socket() {
-            Some(socket) => write!(formatter, "{}", socket.display()),
-            None => write!(formatter, "{}:{}", self.0.get_host(), self.0.get_port()),
-        }
+        let hosts: Vec<_> = self.0.address.hosts.iter().map(ToString::to_string).collect();
+        formatter.write_str(&hosts.join(","))
     }
 }

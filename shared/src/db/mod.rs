@@ -1,29 +1,33 @@
 //! Connections, each use of which ends by a deadline.
-//!
-//! sqlx's own pool pings a connection on release, with no time limit: that costs a round trip, and a
-//! silently dead connection would hold its slot for good.
 
+mod address;
 mod connect;
+mod failure;
+mod login;
+mod pool;
+mod route;
+mod servers;
 mod suitability;
+mod tls;
+mod tunnel;
 mod writes;
 
 use std::time::Duration;
 
-use deadpool::managed::{Manager, Metrics, Object, Pool, QueueMode, RecycleError, RecycleResult};
-use futures_util::FutureExt;
 use sqlx::{Connection, PgConnection, PgTransaction};
 use tokio::time::timeout;
 
 pub use connect::Database;
 pub use writes::Writes;
 
-use crate::{Error, Result};
+use crate::{Code, Error, Result};
+use pool::Pool;
 
 /// A little over `statement_timeout`, so that a live server gives up first and says why.
 const DEADLINE: Duration = Duration::from_secs(6);
-/// A connection that has been idle for longer is pinged before it is lent.
-const TRUSTED_WHILE_IDLE: Duration = Duration::from_secs(1);
-const PING_DEADLINE: Duration = Duration::from_secs(1);
+/// How many connections [`Db::hold`] may lend at once, and how long one more borrower waits.
+const HELD_CONNECTIONS: usize = 4;
+const WAIT_TO_HOLD: Duration = Duration::from_secs(20);
 
 /// Gives up on a step that the database has not answered by the deadline.
 pub async fn in_time<T, E: Into<Error>>(step: impl Future<Output = Result<T, E>>) -> Result<T> {
@@ -33,19 +37,25 @@ pub async fn in_time<T, E: Into<Error>>(step: impl Future<Output = Result<T, E>>
 /// A pool. Each connection is driven by the thread that opened it and ends with that thread, so use a
 /// pool on one thread only.
 #[derive(Clone)]
-pub struct Db(Pool<Database>);
+pub struct Db {
+    pool: Pool,
+    /// Apart, because their holders wait for work that needs a connection of the pool.
+    held: Pool,
+}
 
 impl Db {
     pub fn new(database: &Database, connections: usize) -> Self {
-        let pool = Pool::builder(database.clone())
-            .max_size(connections)
-            .queue_mode(QueueMode::Lifo)
-            .build();
-        Self(pool.expect("a pool without timeouts needs no runtime"))
+        Self { pool: Pool::new(database, connections), held: Pool::new(database, HELD_CONNECTIONS) }
     }
 
     pub fn database(&self) -> &Database {
-        self.0.manager()
+        self.pool.database()
+    }
+
+    /// Opens the first connection before it is needed, when the server may have none left to give.
+    pub async fn open_first(self) {
+        // Whoever needs one tries again, and reports the failure.
+        self.ping().await.ok();
     }
 
     /// Lends a connection to `work`. One that is not known to be idle afterwards is closed.
@@ -53,27 +63,33 @@ impl Db {
         &self,
         work: impl AsyncFnOnce(&mut PgConnection) -> Result<T>,
     ) -> Result<T> {
+        let mut was_lent = false;
         let attempt = async {
-            let mut loan = Loan(Some(self.0.get().await.map_err(|error| match error {
-                deadpool::managed::PoolError::Backend(error) => error,
-                other => Error::Inconsistent(other.to_string()),
-            })?));
-            let connection = loan.0.as_mut().expect("the loan was just made");
-            let result = work(connection).await;
-            // A dropped transaction only queues its ROLLBACK. The ping sends it.
-            if result.is_ok()
-                || (!result.as_ref().is_err_and(Error::is_outage)
-                    && connection.ping().await.is_ok())
-            {
-                loan.0.take();
-            }
+            let mut loan = self.pool.borrow().await?;
+            was_lent = true;
+            let result = work(loan.connection()).await;
+            loan.end(result.as_ref().err()).await;
             result
         };
         let result = in_time(attempt).await;
-        if result.as_ref().is_err_and(Error::is_outage) {
+        if was_lent && result.as_ref().is_err_and(Error::breaks_connection) {
             // What broke one connection has most likely broken the idle ones too.
-            self.0.retain(|_, _| false);
+            self.pool.close_idle();
+            self.held.close_idle();
         }
+        result
+    }
+
+    /// Lends a connection for as long as `work` takes, so `work` must set its own deadlines.
+    pub(crate) async fn hold<T>(
+        &self,
+        work: impl AsyncFnOnce(&mut PgConnection) -> Result<T>,
+    ) -> Result<T> {
+        let crowded = "Too many tests and bulk changes are under way. Send it again shortly.";
+        let loan = timeout(WAIT_TO_HOLD, self.held.borrow()).await;
+        let mut loan = loan.map_err(|_| Code::Overloaded.because(crowded))??;
+        let result = work(loan.connection()).await;
+        timeout(DEADLINE, loan.end(result.as_ref().err())).await.ok();
         result
     }
 
@@ -111,39 +127,5 @@ impl Db {
 
     pub async fn ping(&self) -> Result<()> {
         self.run(async |connection| Ok(connection.ping().await?)).await
-    }
-}
-
-/// Closes its connection when dropped, as when `work` is cancelled in the middle of a statement. Taking the
-/// connection out first returns it to the pool.
-struct Loan(Option<Object<Database>>);
-
-impl Drop for Loan {
-    fn drop(&mut self) {
-        drop(self.0.take().map(Object::take));
-    }
-}
-
-impl Manager for Database {
-    type Type = PgConnection;
-    type Error = Error;
-
-    /// Boxed, or every future that uses the pool would carry room for a TLS handshake.
-    fn create(&self) -> impl Future<Output = Result<PgConnection>> + Send {
-        self.connect().boxed()
-    }
-
-    async fn recycle(
-        &self,
-        connection: &mut PgConnection,
-        metrics: &Metrics,
-    ) -> RecycleResult<Error> {
-        if metrics.last_used() < TRUSTED_WHILE_IDLE {
-            return Ok(());
-        }
-        match timeout(PING_DEADLINE, connection.ping()).await {
-            Ok(Ok(())) => Ok(()),
-            _ => Err(RecycleError::message("no answer to a ping")),
-        }
     }
 }

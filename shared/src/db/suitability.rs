@@ -9,11 +9,8 @@ use super::{DEADLINE, Database};
 impl Database {
     /// A connection for long work, if the server is suitable.
     pub async fn connect_checked(&self) -> Result<PgConnection> {
-        let unreachable = |error| {
-            anyhow!(
-                "cannot connect to PostgreSQL at {self} ({error}): check DATABASE_URL, and that the server is running"
-            )
-        };
+        let unreachable =
+            |error| anyhow!("{error}: check DATABASE_URL, and that the server is running");
         // These two get no session settings: a pooler in transaction mode would pass them on to its other clients.
         let mut first = self.connect_with(&[]).await.map_err(unreachable)?;
         let mut second = self.connect_with(&[]).await.map_err(unreachable)?;

@@ -69,16 +69,18 @@ pub async fn around<T: Serialize>(
     if key.is_none() {
         return work.await.map(Answer::done);
     }
-    let mut connection = db.database().connect().await?;
-    let mut transaction = in_time(connection.begin()).await?;
-    let (keys, is_fresh) = in_time(claim(&mut transaction, key)).await?;
-    let (mut work, mut result) = (pin!(work), None);
-    while is_fresh && result.is_none() {
-        in_time(sqlx::raw_sql("SELECT").execute(&mut *transaction)).await?;
-        result = timeout(KEEP_ALIVE_EVERY, &mut work).await.ok();
-    }
-    let decided = Uncommitted::new(transaction, Writes::default(), keys.answer(result)?);
-    in_time(decided.commit()).await?.remove(0)
+    let answers = db.hold(async |connection| {
+        let mut transaction = in_time(connection.begin()).await?;
+        let (keys, is_fresh) = in_time(claim(&mut transaction, key)).await?;
+        let (mut work, mut result) = (pin!(work), None);
+        while is_fresh && result.is_none() {
+            in_time(sqlx::raw_sql("SELECT").execute(&mut *transaction)).await?;
+            result = timeout(KEEP_ALIVE_EVERY, &mut work).await.ok();
+        }
+        let decided = Uncommitted::new(transaction, Writes::default(), keys.answer(result)?);
+        in_time(decided.commit()).await
+    });
+    answers.await?.remove(0)
 }
 
 async fn claim<T: Serialize>(

@@ -138,7 +138,8 @@ async fn an_interrupted_backup_leaves_the_old_one_and_never_shows_the_password()
             fs::read_to_string(at.join("status")).is_ok_and(|it| it.contains(&parent))
         });
         let arguments = fs::read_to_string(children.next().unwrap().join("cmdline")).unwrap();
-        assert!(arguments.contains("--dbname=postgres://postgres@127.0.0.1"), "{arguments}");
+        let url = url::Url::parse(db.tcp_url()).unwrap();
+        assert!(arguments.contains("pg_dump") && !arguments.contains(url.password().unwrap()));
     }
     second.signal(Signal::SIGTERM);
 

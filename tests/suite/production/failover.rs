@@ -1,4 +1,4 @@
-//! A primary with a synchronous standby, behind a name that moves.
+//! A primary with a synchronous standby, behind a name that moves or both in one address.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
@@ -9,7 +9,8 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use outboxd_tests::{
-    App, Database, Postgres, Receiver, eventually, eventually_some, eventually_within, json, text,
+    App, Database, DatabaseProxy, Fault, Postgres, Receiver, eventually, eventually_some,
+    eventually_within, json, text,
 };
 use tempfile::TempDir;
 
@@ -51,13 +52,15 @@ impl Pair {
 
     /// Points the name, a link to a socket's folder, at this server. Returns the name's URL.
     async fn point_name_at(&self, server: &Postgres) -> String {
-        let sockets: String =
-            Database::at(&server.url()).value("SHOW unix_socket_directories").await;
         let name = self.folder.path().join("current");
         fs::remove_file(&name).ok();
-        symlink(sockets, &name).unwrap();
+        symlink(sockets_of(server).await, &name).unwrap();
         format!("postgres://postgres@localhost/postgres?host={}", name.display())
     }
+}
+
+async fn sockets_of(server: &Postgres) -> String {
+    Database::at(&server.url()).value("SHOW unix_socket_directories").await
 }
 
 #[tokio::test]
@@ -129,4 +132,65 @@ async fn an_order_is_neither_acknowledged_nor_announced_until_the_standby_has_it
     eventually("the order is acknowledged", async || place().await.status == 201).await;
     receiver.wait_for(1).await;
     assert_eq!(app.db.stock("mug").await, (10, 2));
+}
+
+#[tokio::test]
+async fn with_several_hosts_every_connection_leaves_a_primary_that_has_crashed() {
+    assert_every_connection_follows(async |primary| primary.crash().await.unwrap()).await;
+}
+
+#[tokio::test]
+async fn with_several_hosts_every_connection_leaves_a_primary_that_takes_no_more_writes() {
+    assert_every_connection_follows(async |primary| {
+        let primary = Database::at(&primary.url());
+        primary.execute("ALTER SYSTEM SET default_transaction_read_only = on").await;
+        primary.execute("SELECT pg_reload_conf()").await;
+    })
+    .await;
+}
+
+async fn assert_every_connection_follows(retire: impl AsyncFnOnce(&mut Postgres)) {
+    let (mut pair, db) = Pair::start().await;
+    let (standby, primary) = (sockets_of(&pair.standby).await, sockets_of(&pair.primary).await);
+    let url = format!(
+        "postgres://postgres@{},{}/postgres?target_session_attrs=read-write",
+        standby.replace('/', "%2F"),
+        primary.replace('/', "%2F")
+    );
+    let app = App::on(db, &[("DATABASE_URL", &url)]).await;
+    let _worker = app.worker_with(&[("DATABASE_URL", &url)]).await;
+    let receiver = Receiver::start().await;
+    app.webhook(&receiver, json!({})).await;
+    app.publish("before", None, json!({})).await;
+    app.wait_for_deliveries("state=delivered", 1).await;
+    let promoted = Database::at(&pair.standby.url());
+
+    retire(&mut pair.primary).await;
+    promoted.execute("SELECT pg_promote()").await;
+
+    let publish = || app.backend.post("/v1/events", json!({"type": "after", "data": {}})).key("k");
+    eventually("the API has moved", async || publish().await.status == 201).await;
+    let is_after = |request: &outboxd_tests::Request| request.event_type() == "after";
+    eventually("the worker has moved", async || receiver.requests().iter().any(is_after)).await;
+    let backup = pair.folder.path().join("backup");
+    Database::at(&url).outboxd(&["backup", backup.to_str().unwrap()]).run().await.ok();
+}
+
+#[tokio::test]
+async fn a_host_that_falls_silent_is_passed_over() {
+    let db = Database::migrated().await;
+    let (first, second) = (DatabaseProxy::start(&db).await, DatabaseProxy::start(&db).await);
+    let port = |proxy: &DatabaseProxy| url::Url::parse(proxy.url()).unwrap().port().unwrap();
+    let hosts = format!("host=127.0.0.1,127.0.0.1&port={},{}", port(&first), port(&second));
+    let url = format!("{}&{hosts}&connect_timeout=60", first.url());
+    let app = App::on(db, &[]).await;
+    let _worker = app.worker_with(&[("DATABASE_URL", &url)]).await;
+    let receiver = Receiver::start().await;
+    app.webhook(&receiver, json!({})).await;
+    assert_eq!(second.connections(), 0);
+
+    first.begin_outage(Fault::Stall);
+    app.publish("a.b", None, json!({})).await;
+
+    receiver.wait_for(1).await;
 }

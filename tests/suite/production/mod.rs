@@ -1,5 +1,7 @@
 //! The set-ups that docs/production.md describes.
 
+mod address;
+mod connections;
 mod failover;
 mod pooler;
 mod popular_product;
