@@ -83,3 +83,74 @@ ALTER TABLE outbox.gates
     ADD delivered_since int NOT NULL DEFAULT 0,
     -- When an operator last overruled the waits that the receiver had asked for.
     ADD overruled_at    timestamptz;
+
+-- Orders of 0.1.0 have no `confirmed_at` or `customer_metadata`. This column keeps what their events still tell of
+-- the two, until the order's next step. The document stays as it is, because it must equal the order's last event.
+ALTER TABLE outbox_shop.orders ADD COLUMN recovered json;
+
+WITH own_events AS (
+    -- Programs may publish under an order's key too, so its own events are known by their data.
+    SELECT DISTINCT ON (key, type) key, type, data::text FROM outbox.events
+    WHERE type IN ('order.created', 'order.confirmed') AND starts_with(data::text, '{"id":"' || key || '","status":"')
+      AND strpos(data::text, '"cancelled_by":') > 0
+    ORDER BY key, type, seq
+), versions AS (
+    SELECT o.id, confirmed.data AS confirmed,
+           CASE WHEN starts_with(o.document::text, '{"id":"' || o.id || '","status":"reserved","version":1,')
+                THEN o.document::text ELSE created.data END AS placed
+    FROM outbox_shop.orders o
+    LEFT JOIN own_events created ON created.key = o.id::text COLLATE "C" AND created.type = 'order.created'
+    LEFT JOIN own_events confirmed ON confirmed.key = o.id::text COLLATE "C" AND confirmed.type = 'order.confirmed'
+), facts AS MATERIALIZED (
+    -- A document ends in its times. Counting quotes from the end, 2 is `updated_at`, 6 `created_at` and 14 `expires_at`.
+    SELECT id, CASE WHEN split_part(confirmed, '"', -2) LIKE '____-__-__T%Z' THEN split_part(confirmed, '"', -2) END AS confirmed_at,
+           -- Who placed an order was not stored. But a storefront's expires whole seconds after the microsecond at
+           -- which it was placed, and a backend, which names a time of its own, cannot know that microsecond.
+           CASE WHEN substr(split_part(placed, '"', -14), 20) = nullif(substr(split_part(placed, '"', -6), 20), '') THEN
+               -- PostgreSQL cannot take JSON apart that holds \u0000, so \u is disguised meanwhile.
+               replace(replace((replace(replace(placed, '~', '~0'), '\u', '\/~1')::json -> 'metadata')::text, '\/~1', '\u'), '~0', '~')
+           END AS customer_metadata
+    FROM versions
+)
+UPDATE outbox_shop.orders o
+SET recovered = json_build_object('confirmed_at', confirmed_at, 'customer_metadata', customer_metadata::json)
+FROM facts WHERE facts.id = o.id AND (confirmed_at IS NOT NULL OR customer_metadata <> '{}');
+
+-- A replay of delivered events that is under way: the delivered events of each key that come after its number
+-- in `afters` have yet to be queued again. Whoever changes a row holds the destination's gate.
+CREATE TABLE outbox.replays (
+    destination int PRIMARY KEY REFERENCES outbox.destinations,
+    keys        text[] NOT NULL,
+    afters      bigint[] NOT NULL
+);
+
+-- How far the clean-up has come, in one row. Each event with a key that it has removed had a number up to
+-- `last_seq`, and had finished before `cutoff`.
+CREATE TABLE outbox.cleaned (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    cutoff   timestamptz NOT NULL,
+    last_seq bigint NOT NULL
+);
+-- 0.1.0 kept no such record, so any event so far may have been removed. The next clean-up gives the cutoff.
+INSERT INTO outbox.cleaned (cutoff, last_seq) SELECT 'epoch', last_value - 1 + is_called::int FROM outbox.events_seq_seq;
+
+-- The stored answer that shows a secret is written by the same transaction, and so has the same `created_at`.
+ALTER TABLE outbox.signing_secrets ADD created_at timestamptz NOT NULL DEFAULT now();
+
+-- 0.1.0 left every secret in its stored answer, as the last member. Only those that are current may stay.
+WITH shown AS MATERIALIZED (
+    SELECT key, created_at, substr(ending, 12, 50) AS secret
+    FROM outbox.idempotency_keys, encode(substr(body, greatest(length(body) - 62, 1)), 'escape') ending
+    WHERE ending ~ '^,"secret":"whsec_[A-Za-z0-9+/]{43}="\}$'
+), current AS (
+    UPDATE outbox.signing_secrets s SET created_at = shown.created_at FROM shown
+    WHERE s.secret = shown.secret AND s.expires_at IS NULL
+    RETURNING shown.key
+)
+UPDATE outbox.idempotency_keys SET body = substr(body, 1, length(body) - 63) || '}'::bytea
+WHERE key = ANY (ARRAY(SELECT key FROM shown EXCEPT SELECT key FROM current));
+
+-- It also kept a deleted destination's address and templates.
+UPDATE outbox.destinations
+SET definition = definition - '{url,headers,method,body,success_statuses,from,to,subject,text,html}'::text[]
+WHERE deleted_at IS NOT NULL;
