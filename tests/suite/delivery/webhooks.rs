@@ -39,7 +39,7 @@ async fn a_destination_gets_the_types_it_asks_for_from_its_creation_on() {
         (json!(["order.*"]), vec!["order.created", "order.line.added"]),
         (json!(["order.*", "ORDER.created", "order"]), types[..3].to_vec()),
         (json!(["a_b.*", "orders.created"]), vec!["orders.created", "a_b.c"]),
-        (json!([]), types.to_vec()),
+        (json!(["*"]), types.to_vec()),
         (json!(["*", "order.*"]), types.to_vec()),
         (json!(["outboxd.*"]), vec![]),
     ];
