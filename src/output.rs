@@ -51,8 +51,18 @@ impl Listing {
         header: [&str; COLUMNS],
         row: impl Fn(&T) -> [String; COLUMNS],
     ) -> anyhow::Result<()> {
-        self.format.print(page, |page| terminal::table(header, page.data.iter().map(row)))?;
-        if let Some(cursor) = page.next_cursor.as_ref().filter(|_| !self.format.json) {
+        let table = |page: &Page<T>| terminal::table(header, page.data.iter().map(row));
+        self.print_page(page, page.next_cursor.as_deref(), table)
+    }
+
+    pub fn print_page<T: Serialize>(
+        &self,
+        page: &T,
+        next_cursor: Option<&str>,
+        for_people: impl FnOnce(&T) -> String,
+    ) -> anyhow::Result<()> {
+        self.format.print(page, for_people)?;
+        if let Some(cursor) = next_cursor.filter(|_| !self.format.json) {
             terminal::note(format!("There are more: add --cursor {}", quoted(cursor)));
         }
         Ok(())
@@ -60,8 +70,20 @@ impl Listing {
 }
 
 /// A payload is kept as it was published, line breaks included. In JSON those are only ever spacing.
-pub fn print_json_line(value: &impl Serialize) -> anyhow::Result<()> {
-    print_json(&serde_json::to_string(value)?.replace(['\n', '\r'], " "))
+pub fn print_json_lines(values: &[impl Serialize]) -> anyhow::Result<()> {
+    let mut lines = Vec::new();
+    for value in values {
+        let start = lines.len();
+        serde_json::to_writer(&mut lines, value)?;
+        for byte in &mut lines[start..] {
+            *byte = if matches!(byte, b'\n' | b'\r') { b' ' } else { *byte };
+        }
+        lines.push(b'\n');
+    }
+    if lines.pop().is_none() {
+        return Ok(());
+    }
+    print_json(&String::from_utf8(lines)?)
 }
 
 fn print_json(json: &str) -> anyhow::Result<()> {

@@ -5,10 +5,10 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from . import delivery, large, orders, publishing, report
+from . import bad_days, delivery, large, orders, publishing, report
 from .rig import Rig
 
-HEADLINE = [delivery.backlog, delivery.latency, orders.orders, delivery.slow]
+HEADLINE = [delivery.backlog, delivery.spread, delivery.latency, orders.orders, delivery.slow]
 WIDE = [
     delivery.idle,
     delivery.shapes,
@@ -18,8 +18,9 @@ WIDE = [
     orders.overload,
     publishing.publish,
 ]
-LONG = [large.large, publishing.soak]
-GROUPS = {"headline": HEADLINE, "wide": WIDE, "long": LONG}
+BAD = [bad_days.snapshot, bad_days.crowd, bad_days.hanging, bad_days.replay]
+LONG = [large.large, large.failures, large.destinations, publishing.soak]
+GROUPS = {"headline": HEADLINE, "wide": WIDE, "bad": BAD, "long": LONG}
 PARTS = GROUPS | {part.__name__: [part] for group in GROUPS.values() for part in group}
 
 

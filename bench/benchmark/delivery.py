@@ -4,17 +4,20 @@ import json
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 
 import psycopg
 
 from .outboxd import Outboxd, outboxd
-from .receivers import Arrivals, Mail, SlowWebhooks, Webhooks, listening
+from .receivers import Arrivals, Mail, Webhooks, listening
 from .report import Figures
 from .rig import BENCH, Rig, cpu_seconds, first_line, output, peak_memory_mb, wait_until
 
 PEER = BENCH / "peers/deliver.mjs"
 PEER_TUNING = {"CONCURRENCY": "64", "BATCH": "500"}
-FASTER_THAN_ANY_DRAIN = 100_000
+FASTER_THAN_ANY_DRAIN = 150_000
+LATENCY = "publish to arrival when idle, median ms"
+PUBLISH_ONE = b"SELECT outbox.publish('order.created', %s, gen_random_uuid()::text)"
 
 
 def drain(
@@ -61,28 +64,37 @@ def backlog(rig: Rig) -> Figures:
     yield "Peak memory in that drain, MB", "outboxd", memory
 
 
+def drain_rate(
+    rig: Rig,
+    count: int,
+    size: int = 400,
+    keys: int | None = None,
+    destinations: int = 1,
+    **fields: object,
+) -> float:
+    with outboxd(rig) as box:
+        for _ in range(destinations):
+            box.add_destination(**fields)
+        box.publish(count // destinations, size, keys)
+        return drain(box, count)[0]
+
+
+def spread(rig: Rig) -> Figures:
+    yield "Drain 50,000 events of one key, /s", "outboxd", drain_rate(rig, 50_000, keys=1)
+    yield "Drain 100,000 events of 100 keys, /s", "outboxd", drain_rate(rig, 100_000, keys=100)
+    rate = drain_rate(rig, 100_000, destinations=1000)
+    yield "Drain 100 events to each of 1,000 destinations, /s", "outboxd", rate
+
+
 def shapes(rig: Rig) -> Figures:
-    def rate(
-        count: int,
-        size: int = 400,
-        keys: int | None = None,
-        destinations: int = 1,
-        **fields: object,
-    ) -> float:
-        with outboxd(rig) as box:
-            for _ in range(destinations):
-                box.add_destination(**fields)
-            box.publish(count // destinations, size, keys)
-            return drain(box, count)[0]
+    def rate(count: int, size: int = 400, destinations: int = 1, **fields: object) -> float:
+        return drain_rate(rig, count, size, None, destinations, **fields)
 
     yield "Drain, ordering off, /s", "outboxd", rate(100_000, ordered=False)
     yield "Drain, 100-byte payloads, /s", "outboxd", rate(100_000, size=96)
     yield "Drain, 16 KB payloads, /s", "outboxd", rate(10_000, size=16 * 1024)
     yield "Drain, 256 KB payloads, /s", "outboxd", rate(1000, size=256 * 1024)
     yield "Drain, 10 destinations, /s", "outboxd", rate(100_000, destinations=10)
-    yield "Drain, 1,000 destinations, /s", "outboxd", rate(100_000, destinations=1000)
-    yield "Drain, 10,000 events of one key, /s", "outboxd", rate(10_000, keys=1)
-    yield "Drain, 50,000 events of 100 keys, /s", "outboxd", rate(50_000, keys=100)
     yield "Drain over HTTPS, /s", "outboxd", rate(100_000, url=f"{rig.https}/hook")
     yield (
         "Drain through a body template, /s",
@@ -112,7 +124,7 @@ def burst(rig: Rig) -> Figures:
 
 
 def slow(rig: Rig) -> Figures:
-    with listening(SlowWebhooks) as (address, arrivals), outboxd(rig) as box:
+    with listening(partial(Webhooks, delay=0.1)) as (address, arrivals), outboxd(rig) as box:
         box.add_destination(url=f"http://{address}/hook", max_in_flight=1000)
         box.publish(100_000)
         yield (
@@ -143,21 +155,21 @@ def email(rig: Rig) -> Figures:
         )
 
 
+def median_latency(url: str, statement: bytes, arrivals: Arrivals) -> float:
+    """Timed from before a statement in this process until the receiver has the body."""
+    samples = []
+    with psycopg.connect(url, autocommit=True) as connection:
+        for number in range(200):
+            # Uneven, so that publishes do not fall into step with anyone's polling.
+            time.sleep(0.02 + number * 7 % 31 / 1000)
+            began = time.perf_counter()
+            connection.execute(statement, [json.dumps({"n": number, "note": "x" * 400})])
+            samples.append((arrivals.get(timeout=10) - began) * 1000)
+    return statistics.median(samples[20:])
+
+
 def latency(rig: Rig) -> Figures:
-    """Both are timed from before a statement in this process until the receiver has the body."""
-
-    def median_ms(url: str, statement: bytes, arrivals: Arrivals) -> float:
-        samples = []
-        with psycopg.connect(url, autocommit=True) as connection:
-            for number in range(200):
-                # Uneven, so that publishes do not fall into step with anyone's polling.
-                time.sleep(0.02 + number * 7 % 31 / 1000)
-                began = time.perf_counter()
-                connection.execute(statement, [json.dumps({"n": number, "note": "x" * 400})])
-                samples.append((arrivals.get(timeout=10) - began) * 1000)
-        return statistics.median(samples[20:])
-
-    work = "Publish to arrival when idle, median ms"
+    work = LATENCY.capitalize()
     with listening(Webhooks) as (address, arrivals):
         url = rig.fresh_database()
         with rig.running(
@@ -167,12 +179,11 @@ def latency(rig: Rig) -> Figures:
             yield (
                 work,
                 "Graphile Worker",
-                median_ms(url, b"SELECT FROM graphile_worker.add_job('hook', %s)", arrivals),
+                median_latency(url, b"SELECT FROM graphile_worker.add_job('hook', %s)", arrivals),
             )
         with outboxd(rig) as box, box.worker():
             box.add_destination(url=f"http://{address}/hook")
-            publish = b"SELECT outbox.publish('order.created', %s, gen_random_uuid()::text)"
-            yield work, "outboxd", median_ms(box.url, publish, arrivals)
+            yield work, "outboxd", median_latency(box.url, PUBLISH_ONE, arrivals)
 
 
 def idle(rig: Rig) -> Figures:

@@ -1,6 +1,7 @@
-"""A database with 5,000,000 finished deliveries and 1,000,000 waiting."""
+"""Large databases: millions of deliveries, or 50,000 destinations."""
 
 import statistics
+import subprocess
 import time
 import urllib.request
 from collections.abc import Callable
@@ -24,10 +25,21 @@ HISTORY = """
     INSERT INTO outbox.history (destination, event_seq, published_at, finished_at, last_attempt_at,
                                 state, attempt_count, last_duration_ms, last_status)
     SELECT 1, seq, at, at, at, 'delivered', 1, 1, 204 FROM old"""
-FAIL_OLDEST = """
-    UPDATE outbox.queue SET state = 'failed', attempt_count = 1, tries = 1, last_attempt_at = now(),
-                            last_duration_ms = 1, last_status = 404, last_error = 'status'
-    WHERE event_seq <= 5200000"""
+# As a worker would have, this also moves the destination's position past them.
+FAIL_UP_TO = """
+    WITH moved AS (UPDATE outbox.positions SET mark.after = %(seq)s, mark.head = %(seq)s)
+    UPDATE outbox.queue SET state = 'failed', line = 'due', attempt_count = 1, tries = 1,
+        last_attempt_at = now(), last_duration_ms = 1, last_status = 404, last_error = 'status'
+    WHERE event_seq <= %(seq)s"""
+COPY_DESTINATION = """
+    WITH made AS (
+        INSERT INTO outbox.destinations (definition)
+        SELECT definition || jsonb_build_object('name', 'shop-' || n)
+        FROM outbox.destinations, generate_series(2, 50000) n RETURNING number),
+    gates AS (INSERT INTO outbox.gates (destination) SELECT number FROM made),
+    places AS (INSERT INTO outbox.positions (destination) SELECT number FROM made)
+    INSERT INTO outbox.subscriptions
+    SELECT root, number, patterns FROM outbox.subscriptions, made"""
 STILL_FAILED = """
     SELECT state = 'failed' FROM outbox.queue WHERE destination = 1 AND event_seq = 5190000"""
 
@@ -39,6 +51,12 @@ def milliseconds(work: Callable[[], object]) -> float:
         return (time.perf_counter() - began) * 1000
 
     return statistics.median(once() for _ in range(3))
+
+
+def logged_in(box: Outboxd) -> urllib.request.OpenerDirector:
+    browser = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())
+    browser.open(f"{box.address}/console/login", f"key={box.key}".encode())
+    return browser
 
 
 def reads(box: Outboxd, destination: str) -> Figures:
@@ -82,8 +100,7 @@ def reads(box: Outboxd, destination: str) -> Figures:
         "deliveries show dlv_5100000_1",
     ]
 
-    browser = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())
-    browser.open(f"{box.address}/console/login", f"key={box.key}".encode())
+    browser = logged_in(box)
     pages = [
         "",
         "/failures",
@@ -114,14 +131,27 @@ def reads(box: Outboxd, destination: str) -> Figures:
         )
 
 
+def export(box: Outboxd, state: str, count: int) -> float:
+    arguments = [str(BINARY), "deliveries", "export", "--state", state]
+    with (box.rig.folder / "export").open("w+") as file:
+        began = time.perf_counter()
+        subprocess.run(arguments, env=box.env, stdout=file, check=True)
+        rate = count / (time.perf_counter() - began)
+        file.seek(0)
+        assert sum(1 for _ in file) == count
+    return rate
+
+
 def large(rig: Rig) -> Figures:
     with outboxd(rig) as box:
         destination = box.add_destination()
         box.db.execute(HISTORY)
         box.publish(1_000_000)
-        box.db.execute(FAIL_OLDEST)
+        box.db.execute(FAIL_UP_TO, {"seq": 5_200_000})
         box.settle()
         yield from reads(box, destination)
+        for state, count in [("failed", 200_000), ("pending", 800_000)]:
+            yield f"Large: export {state} deliveries, /s", "outboxd", export(box, state, count)
 
         began = time.perf_counter()
         with rig.running(
@@ -138,3 +168,32 @@ def large(rig: Rig) -> Figures:
         rate, memory = drain(box, 1_000_000)
         yield "Large: drain 1,000,000, /s", "outboxd", rate
         yield "Large: peak memory in that drain, MB", "outboxd", memory
+        yield (
+            "Large: export delivered deliveries, /s",
+            "outboxd",
+            export(box, "delivered", 6_000_000),
+        )
+
+
+def status(box: Outboxd, label: str) -> Figures:
+    box.settle()
+    yield f"`status` with {label}, ms", "outboxd", milliseconds(partial(box.command, "status"))
+    browser = logged_in(box)
+    overview = milliseconds(lambda: browser.open(f"{box.address}/console").read())
+    yield f"The console's overview with {label}, ms", "outboxd", overview
+
+
+def failures(rig: Rig) -> Figures:
+    with outboxd(rig) as box:
+        box.add_destination()
+        box.publish(5_000_010, size=32)
+        box.db.execute(FAIL_UP_TO, {"seq": 5_000_000})
+        yield from status(box, "5,000,000 failed")
+
+
+def destinations(rig: Rig) -> Figures:
+    with outboxd(rig) as box:
+        box.add_destination()
+        box.db.execute(COPY_DESTINATION)
+        box.publish(2)
+        yield from status(box, "50,000 destinations")

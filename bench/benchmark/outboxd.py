@@ -95,7 +95,12 @@ class Outboxd:
         self.db.execute("CHECKPOINT")
 
     def is_drained(self) -> bool:
-        return not self.one("SELECT true FROM outbox.queue LIMIT 1")
+        """Under an old snapshot, asking the queue itself would take longer than a drain."""
+        return not self.one(
+            """SELECT true FROM outbox.positions
+               WHERE next_at IS NOT NULL OR (mark).after < (SELECT max(seq) FROM outbox.events)
+               LIMIT 1"""
+        )
 
 
 @contextmanager

@@ -3,9 +3,10 @@
 import re
 from concurrent.futures import ThreadPoolExecutor, wait
 
+from .delivery import PEER
 from .outboxd import Outboxd, outboxd
 from .report import Figures
-from .rig import Rig, output, peak_memory_mb, wait_until
+from .rig import Rig, first_line, output, peak_memory_mb, wait_until
 
 DATA = "json_build_object('note', repeat(md5(random()::text), 12))"
 EVENT = f"'invoice.paid', {DATA}, gen_random_uuid()::text"
@@ -31,6 +32,11 @@ def publish(rig: Rig) -> Figures:
         insert = f"INSERT INTO plain (type, data, key) VALUES ({EVENT})"
         yield work, "a plain INSERT", pgbench(box, insert, *load)
         yield work, "outboxd", pgbench(box, PUBLISH, *load)
+        # Starting the peer installs its schema.
+        with rig.running("node", PEER, "graphile", "serve", box.url, rig.http) as peer:
+            first_line(peer)
+        add_job = f"SELECT FROM graphile_worker.add_job('hook', {DATA})"
+        yield work, "Graphile Worker's add_job", pgbench(box, add_job, *load)
     with outboxd(rig) as box, box.worker():
         box.add_destination()
         rate = pgbench(box, PUBLISH, *load)

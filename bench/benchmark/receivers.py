@@ -1,4 +1,4 @@
-"""Receivers that nginx cannot be: one that takes its time, and a mail server."""
+"""Receivers that nginx cannot be: ones that take their time, and a mail server."""
 
 import asyncio
 import queue
@@ -21,7 +21,9 @@ class Receiver(asyncio.Protocol):
 
 
 class Webhooks(Receiver):
-    delay = 0.0
+    def __init__(self, arrivals: Arrivals, delay: float = 0) -> None:
+        super().__init__(arrivals)
+        self.delay = delay
 
     def data_received(self, data: bytes) -> None:
         self.buffer += data
@@ -34,8 +36,11 @@ class Webhooks(Receiver):
             )
 
 
-class SlowWebhooks(Webhooks):
-    delay = 0.1
+class Hanging(Receiver):
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.unread = cast(asyncio.Transport, transport)
+        asyncio.get_running_loop().call_soon(self.unread.pause_reading)
+        asyncio.get_running_loop().call_later(10, self.unread.abort)
 
 
 class Mail(Receiver):

@@ -12,6 +12,8 @@ DECLARE
     ids      uuid[] := '{}';
     reached  int[];
     missing  bigint;
+    -- `horizon` relies on a publisher having this before it draws an event's number.
+    own_id   xid8 := pg_current_xact_id();
 BEGIN
     FOR number IN 1..cardinality(types) LOOP
         ids[number] := id_head || to_hex(id_tail + number);

@@ -3,13 +3,10 @@
 CREATE OR REPLACE FUNCTION outbox.discard(target int, seqs bigint[]) RETURNS int LANGUAGE plpgsql AS $$
 DECLARE
     freed     bigint[];
-    discarded int;
+    keys      bigint[];
 BEGIN
     WITH gone AS (
-        DELETE FROM outbox.queue
-        WHERE ctid = ANY (ARRAY(
-            SELECT (SELECT q.ctid FROM outbox.queue q WHERE q.destination = target AND q.event_seq = seq)
-            FROM unnest(seqs) seq))
+        DELETE FROM outbox.queue WHERE ctid = ANY (outbox.rows_of(target, seqs))
         RETURNING *
     ), archived AS (
         INSERT INTO outbox.history (destination, event_seq, published_at, finished_at, state, attempt_count,
@@ -18,8 +15,7 @@ BEGIN
                last_attempt_at, last_duration_ms, last_status, last_error, last_response
         FROM gone
     )
-    -- A held row frees nothing: whatever held it holds the later ones too.
-    SELECT array_agg(key_hash) FILTER (WHERE state <> 'held'), count(*) INTO freed, discarded FROM gone;
-    PERFORM outbox.wake_next(freed);
-    RETURN discarded;
+    SELECT array_agg(event_seq), array_agg(key_hash) INTO freed, keys FROM gone;
+    PERFORM outbox.wake_next(freed, keys);
+    RETURN coalesce(cardinality(freed), 0);
 END $$;

@@ -1,33 +1,45 @@
--- The poll: which destinations of these kinds have work for a worker. It first resets the doorbell, so that the
--- publisher of an event which it does not see will send a NOTIFY.
-CREATE OR REPLACE FUNCTION outbox.due_destinations(kinds text[]) RETURNS int[] LANGUAGE plpgsql SET enable_sort = off AS $$
+-- The poll: which destinations of these kinds have work for a worker. It reads the events that have been published
+-- since `mark`, which the worker keeps for its next poll, and so idle destinations cost nothing. With `since`, it
+-- also finds those that have asked for a worker since then: for a retry, a lease that ran out, or a chore.
+CREATE OR REPLACE FUNCTION outbox.due_destinations(kinds text[], INOUT mark outbox.mark, since timestamptz, OUT due int[])
+LANGUAGE plpgsql SET enable_sort = off AS $$
+DECLARE
+    -- Past this many events, it is quicker to ask every destination.
+    many CONSTANT int := 20000;
+    -- A destination's request is dated before it commits, by less than this.
+    late_commits CONSTANT interval := '10 s';
+    reached int[];
 BEGIN
+    -- This comes first, so that the publisher of an event which the poll does not see will send a NOTIFY.
     PERFORM setval('outbox.doorbell', 0) FROM outbox.doorbell WHERE last_value <> 0;
-    RETURN ARRAY(
-        -- Hops from one destination's first pending row to the next one's, so idle destinations cost nothing.
-        WITH RECURSIVE waiting AS (
-            SELECT 0 AS destination, NULL::timestamptz AS due_at, false AS is_misdated
-            UNION ALL
-            SELECT next.* FROM waiting w, LATERAL (
-                SELECT q.destination, q.due_at, outbox.is_misdated(q, now()) FROM outbox.queue q
-                WHERE q.destination > w.destination AND q.state = 'pending' ORDER BY q.destination, q.due_at LIMIT 1) next
-        )
-        SELECT w.destination FROM waiting w
-        WHERE (w.due_at <= now() OR w.is_misdated)
-          AND (SELECT d.kind = ANY (kinds) AND g.paused_at IS NULL AND outbox.next_slot(g, d.rate_per_second, now()) <= now() + interval '1 s'
-               FROM outbox.gates g, outbox.destinations d WHERE g.destination = w.destination AND d.number = w.destination)
-          AND (w.is_misdated OR (
-               SELECT true FROM outbox.queue q
-               WHERE q.destination = w.destination AND q.state = 'pending' AND q.due_at BETWEEN w.due_at AND now()
-                 AND (q.lease_until IS NULL OR q.lease_until <= now())
-               ORDER BY q.due_at LIMIT 1))
-        UNION ALL
-        SELECT destination FROM outbox.gates
-        WHERE backoff_cleared_at IS NOT NULL OR (unreported_failures > 0 AND next_report_at NOT BETWEEN now() AND now() + interval '1 min')
-        UNION ALL
-        (SELECT destination FROM outbox.replays ORDER BY destination)
-        UNION ALL
-        SELECT d.number FROM outbox.destinations d
-        WHERE d.deleted_at IS NOT NULL
-          AND (SELECT true FROM outbox.queue q WHERE q.destination = d.number ORDER BY q.event_seq LIMIT 1));
+    mark := outbox.rewind(coalesce(mark, (0, 0, '{}', '{}')::outbox.mark), outbox.horizon());
+    IF mark.head - mark.after > many THEN
+        reached := ARRAY(SELECT number FROM outbox.destinations ORDER BY number);
+    ELSIF mark.head > mark.after THEN
+        reached := ARRAY(SELECT DISTINCT unnest(destinations) FROM (
+            SELECT DISTINCT destinations FROM outbox.events WHERE seq > mark.after AND seq <= mark.head) lists);
+    END IF;
+
+    IF reached IS NOT NULL THEN
+        reached := ARRAY(
+            SELECT target FROM unnest(reached) target,
+            LATERAL (SELECT least((p.mark).after, (SELECT min(floor) FROM unnest((p.mark).floors) floor)) AS passed
+                     FROM outbox.positions p WHERE destination = target ORDER BY turn DESC LIMIT 1) place,
+            LATERAL (SELECT FROM outbox.queue
+                     WHERE destination = target AND event_seq > greatest(mark.after, passed) AND line = 'new'
+                     ORDER BY event_seq LIMIT 1) unclaimed
+            WHERE (SELECT paused_at IS NULL FROM outbox.gates WHERE destination = target));
+    END IF;
+    IF since = 'epoch' OR since > now() THEN
+        -- The worker has just started, or the clock has stepped back. No time can be trusted to lie ahead.
+        reached := reached || ARRAY(SELECT destination FROM outbox.positions WHERE next_at IS NOT NULL);
+    ELSIF since IS NOT NULL THEN
+        reached := reached || ARRAY(SELECT destination FROM outbox.positions WHERE next_at BETWEEN since - late_commits AND now());
+    END IF;
+    IF reached <> '{}' THEN
+        due := ARRAY(
+            SELECT target FROM unnest(reached) target
+            WHERE (SELECT kind = ANY (kinds) OR deleted_at IS NOT NULL FROM outbox.destinations WHERE number = target));
+    END IF;
+    mark.after := mark.head;
 END $$;

@@ -1,9 +1,11 @@
--- These rows' leases have run out with no outcome: their worker died, or lost the database. Each gets a lost
+-- These deliveries' lease has run out with no outcome: their worker died, or lost the database. Each gets a lost
 -- attempt. One of them may be what killed the worker, and the others were only claimed with it. So after three
 -- losses in a row a row is a suspect, of which a worker sends one at a time, and after five it has failed.
 -- The caller holds the gate.
-CREATE OR REPLACE FUNCTION outbox.record_losses(target int, lost tid[]) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION outbox.record_losses(target int, seqs bigint[], ran_out_at timestamptz) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
+    lost     tid[] := outbox.rows_of(target, seqs);
+    moment   timestamptz := clock_timestamp();
     given_up int;
 BEGIN
     INSERT INTO outbox.earlier_attempts
@@ -12,11 +14,12 @@ BEGIN
 
     WITH recorded AS (
         UPDATE outbox.queue
-        SET losses = losses + 1, state = CASE WHEN losses + 1 >= 5 THEN 'failed' ELSE state END,
+        SET losses = losses + 1, state = CASE WHEN losses + 1 >= 5 THEN 'failed' ELSE 'pending' END::outbox.delivery_state,
+            line = CASE WHEN losses + 1 >= 3 THEN 'suspect' ELSE 'due' END::outbox.line,
             -- A suspect waits a moment, so as not to start together with a newer row that kills the worker.
-            due_at = CASE WHEN outbox.is_suspect(losses + 1) THEN clock_timestamp() + interval '1 s' ELSE due_at END,
-            lease_token = NULL, lease_until = NULL, resend = false, attempt_count = attempt_count + 1,
-            last_attempt_at = lease_until - interval '10 s', last_duration_ms = 0, last_status = NULL, last_error = 'lost',
+            due_at = CASE WHEN losses + 1 >= 3 THEN moment + interval '1 s' ELSE moment END,
+            resend = false, attempt_count = attempt_count + 1,
+            last_attempt_at = least(ran_out_at, moment) - interval '10 s', last_duration_ms = 0, last_status = NULL, last_error = 'lost',
             last_response = 'the worker stopped or lost the database before it recorded an outcome; this may have been sent or not'
         WHERE ctid = ANY (lost)
         RETURNING state, event_seq

@@ -3,10 +3,9 @@ CREATE OR REPLACE FUNCTION outbox.replay_failed(target int, seqs bigint[]) RETUR
 DECLARE
     replayed int;
 BEGIN
-    UPDATE outbox.queue SET state = 'pending', tries = 0, throttles = 0, losses = 0, not_before = NULL, due_at = clock_timestamp()
-    WHERE ctid = ANY (ARRAY(
-        SELECT (SELECT q.ctid FROM outbox.queue q WHERE q.destination = target AND q.event_seq = seq)
-        FROM unnest(seqs) seq));
+    UPDATE outbox.queue
+    SET state = 'pending', line = 'replay', tries = 0, throttles = 0, losses = 0, not_before = NULL, due_at = clock_timestamp()
+    WHERE ctid = ANY (outbox.rows_of(target, seqs));
     GET DIAGNOSTICS replayed = ROW_COUNT;
     RETURN replayed;
 END $$;

@@ -1,8 +1,8 @@
 -- Moves those of these deliveries that are delivered from the history back to the queue. The caller holds the gate.
 CREATE OR REPLACE FUNCTION outbox.requeue(target int, seqs bigint[], ordered boolean) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
-    key_hashes bigint[];
-    firsts     bigint[];
+    keys   bigint[];
+    firsts bigint[];
 BEGIN
     -- The lock keeps the clean-up from removing an event whose delivery is coming back.
     WITH kept AS MATERIALIZED (
@@ -13,9 +13,9 @@ BEGIN
         WHERE h.destination = ANY (ARRAY[kept.destination]) AND h.event_seq = kept.seq AND h.state = 'delivered'
         RETURNING h.*, kept.key_hash, kept.bytes
     ), queued AS (
-        INSERT INTO outbox.queue (destination, event_seq, published_at, due_at, payload_bytes, key_hash, state, attempt_count,
+        INSERT INTO outbox.queue (destination, event_seq, published_at, due_at, payload_bytes, key_hash, line, state, attempt_count,
                                   last_attempt_at, last_duration_ms, last_status, last_error, last_response)
-        SELECT destination, event_seq, published_at, clock_timestamp(), bytes, key_hash,
+        SELECT destination, event_seq, published_at, clock_timestamp(), bytes, key_hash, 'replay',
                -- All but a key's first are held from the start, or claims for other keys would have to pass over them.
                CASE WHEN ordered AND key_hash IS NOT NULL AND event_seq > min(event_seq) OVER (PARTITION BY key_hash)
                     THEN 'held' ELSE 'pending' END::outbox.delivery_state,
@@ -23,15 +23,12 @@ BEGIN
         FROM back ORDER BY event_seq
         RETURNING event_seq, key_hash, state
     )
-    SELECT array_agg(key_hash), array_agg(event_seq) INTO key_hashes, firsts
+    SELECT array_agg(key_hash), array_agg(event_seq) INTO keys, firsts
     FROM queued WHERE ordered AND key_hash IS NOT NULL AND state = 'pending';
 
-    -- A later event that is being sent right now must go once more, after those that have come back.
+    -- A later event that is leased right now must go once more, after those that have come back.
     UPDATE outbox.queue SET resend = true
-    WHERE ctid = ANY (ARRAY(
-        SELECT sending.ctid FROM unnest(key_hashes, firsts) k(key_hash, first),
-        LATERAL (SELECT q.ctid FROM outbox.queue q
-                 WHERE q.key_hash = k.key_hash AND q.state <> 'held' AND q.lease_token IS NOT NULL AND q.event_seq > k.first
-                   AND q.event_seq <= (SELECT claimed_up_to FROM outbox.gates WHERE destination = target)
-                 OFFSET 0) sending));
+    WHERE ctid = ANY (outbox.rows_of(target, ARRAY(
+        SELECT seq FROM (SELECT unnest(event_seqs), unnest(l.key_hashes) FROM outbox.leases l WHERE destination = target) leased(seq, key)
+        WHERE CASE WHEN key IN (SELECT unnest(keys)) THEN seq > firsts[array_position(keys, key)] END)));
 END $$;

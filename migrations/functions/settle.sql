@@ -1,13 +1,12 @@
--- Records attempts, and draws the consequences for the destination: its breaker, its pace, a pause and
--- notices. The caller holds the gate.
-CREATE OR REPLACE FUNCTION outbox.settle(
-    gate outbox.gates, attempts outbox.attempt[], ordered boolean, threshold int, rate_limit float8
-) RETURNS void LANGUAGE plpgsql AS $$
+-- Draws the consequences of recorded attempts for their destination: its breaker, its pace, a pause and notices.
+-- The caller holds the gate.
+CREATE OR REPLACE FUNCTION outbox.settle(gate outbox.gates, seen outbox.recorded, threshold int, rate_limit float8)
+RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
+    probe_gap  CONSTANT interval := '3 s';
     -- A receiver that refuses messages is up, and may take others. So the search for one goes on at this pace.
     search_gap CONSTANT interval := '100 ms';
     target int := gate.destination;
-    seen   record := outbox.record(target, attempts, ordered);
     moment timestamptz := clock_timestamp();
     streak int := CASE WHEN seen.succeeded > 0 THEN 0 ELSE gate.failure_streak END + seen.failed_since;
 BEGIN
@@ -30,8 +29,9 @@ BEGIN
         UPDATE outbox.gates SET awaiting_recovery = false, recovered_at = moment, backoff_cleared_at = moment
         WHERE destination = target;
         PERFORM outbox.announce(target, 'outboxd.destination.recovered', 'is up again');
-    ELSIF gate.down_since IS NOT NULL AND seen.only_refused THEN
-        UPDATE outbox.gates SET next_send_at = moment + greatest(search_gap, interval '1 s' / rate_limit)
+    ELSIF gate.down_since IS NOT NULL THEN
+        UPDATE outbox.gates
+        SET next_send_at = moment + greatest(CASE WHEN seen.only_refused THEN search_gap ELSE probe_gap END, interval '1 s' / rate_limit)
         WHERE destination = target;
     END IF;
 

@@ -1,11 +1,10 @@
--- A held row always has an earlier row of its key that is not held. So when rows leave the queue, the
--- first held row of each of their keys is woken. If it is still blocked, the next claim holds it again.
--- The caller holds the gate.
-CREATE OR REPLACE FUNCTION outbox.wake_next(key_hashes bigint[]) RETURNS void LANGUAGE plpgsql AS $$
+-- These rows have left the queue, so the next held row of each of their keys is woken. If it is still blocked,
+-- the next claim holds it again. The caller holds the gate.
+CREATE OR REPLACE FUNCTION outbox.wake_next(seqs bigint[], key_hashes bigint[]) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    UPDATE outbox.queue SET state = 'pending'
+    UPDATE outbox.queue SET state = 'pending', due_at = clock_timestamp()
     WHERE ctid = ANY (ARRAY(
-        SELECT (SELECT q.ctid FROM outbox.queue q
-                WHERE q.key_hash = freed AND q.state = 'held' ORDER BY q.event_seq LIMIT 1)
-        FROM unnest(key_hashes) freed));
+        SELECT (SELECT ctid FROM outbox.queue WHERE key_hash = freed.key AND state = 'held' AND event_seq > freed.seq
+                ORDER BY event_seq LIMIT 1)
+        FROM (SELECT key, min(seq) AS seq FROM (SELECT unnest(seqs), unnest(key_hashes)) gone(seq, key) GROUP BY key) freed));
 END $$;

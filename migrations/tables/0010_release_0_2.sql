@@ -1,42 +1,164 @@
 -- 0.1.0's migrations 4 to 9 are gone, because they held little but functions, which are now in ../functions.
 -- A new database gets the rest of them here, and one of 0.1.0 drops what has been replaced.
 
-DROP TYPE IF EXISTS outbox.outcome, outbox.verdict CASCADE;
+DROP TYPE IF EXISTS outbox.outcome, outbox.verdict, outbox.lease CASCADE;
 DROP FUNCTION IF EXISTS outbox.claim(int, bigint, boolean, bigint, int, bigint, boolean),
-                        outbox.append(text[], text[], json[], int);
+                        outbox.is_leased(outbox.queue, int, bigint, bigint), outbox.wake_next(bigint[]), outbox.discard_newest(int),
+                        outbox.due_destinations(text[]), outbox.append(text[], text[], json[], int);
 
 -- A NOTIFY holds a database-wide lock through its commit, so publishers must not all send one. A worker's
 -- poll sets this sequence to 0, and only the publisher that then draws 1 notifies.
 CREATE SEQUENCE IF NOT EXISTS outbox.doorbell MINVALUE 0 START 2;
 
-DO $$ BEGIN
-    -- A worker's hold on one queue row. Each carries its destination, so that the row is looked up by its
-    -- whole primary key. Given one destination for all, the planner may read all of that destination's rows.
-    CREATE TYPE outbox.lease AS (destination int, event_seq bigint, token bigint);
-EXCEPTION WHEN duplicate_object THEN
-END $$;
+-- A pending row waits in one of these lines. `new` is read in the order of events, and the others by `due_at`.
+--   due      retries, and rows that were given back or have waited for their key
+--   replay   rows that an operator has replayed
+--   suspect  rows that may be what kills their workers: see `record_losses`
+--   new      rows that nothing has been written to since they were published
+CREATE TYPE outbox.line AS ENUM ('due', 'replay', 'suspect', 'new');
+
+-- How far someone has read events in the order of their numbers, which is not the order of their commits.
+CREATE TYPE outbox.mark AS (
+    -- All that had committed up to this number has been dealt with.
+    after  bigint,
+    -- The newest number that had been drawn.
+    head   bigint,
+    -- The transactions that were open, and for each a number that all its events come after.
+    open   bigint[],
+    floors bigint[]
+);
+
+-- All the deliveries of one destination that a worker has claimed.
+CREATE TYPE outbox.lease AS (
+    worker     uuid,
+    -- The number of the worker's last report, so that one which arrives late changes nothing.
+    report     bigint,
+    until      timestamptz,
+    event_seqs bigint[],
+    key_hashes bigint[]
+);
+
+-- One row for each destination: where its lines start, and what is leased. A scan starts there, and so passes
+-- no rows that an old snapshot keeps vacuum from removing. Whoever changes a row holds the destination's gate.
+CREATE TABLE outbox.positions (
+    destination int,
+    -- Raised by every change: see `save_position`.
+    turn        bigint DEFAULT 0,
+    -- When a worker should next look, even if nothing is published.
+    next_at     timestamptz,
+    -- The start of the new line, and of each of the others.
+    mark        outbox.mark NOT NULL DEFAULT (0, 0, '{}', '{}')::outbox.mark,
+    due_from    timestamptz[] NOT NULL DEFAULT '{-infinity,-infinity,-infinity}',
+    leases      outbox.lease[] NOT NULL DEFAULT '{}',
+    PRIMARY KEY (destination, turn)
+) WITH (autovacuum_vacuum_cost_delay = 0, vacuum_truncate = false, toast.vacuum_truncate = false);
+ALTER TABLE outbox.positions ALTER leases SET STORAGE EXTERNAL;
+CREATE INDEX positions_next ON outbox.positions (next_at) WHERE next_at IS NOT NULL;
+INSERT INTO outbox.positions (destination, next_at, mark)
+SELECT number, now(), (head, head, '{}', '{}')::outbox.mark
+FROM outbox.destinations, (SELECT last_value - 1 + is_called::int AS head FROM outbox.events_seq_seq) drawn;
+
+-- A lease lasts for 10 s from its last exchange, or from its worker's last check-in.
+CREATE VIEW outbox.leases AS
+SELECT d.number AS destination, l.worker, l.report,
+       greatest(l.until, (SELECT seen_at + interval '10 s' FROM outbox.workers
+                          WHERE id = l.worker AND l.until < now() + interval '5 s' AND seen_at < now() + interval '5 s')) AS until,
+       l.event_seqs, l.key_hashes
+FROM outbox.destinations d,
+     LATERAL (SELECT leases FROM outbox.positions WHERE destination = d.number ORDER BY turn DESC LIMIT 1) p, unnest(p.leases) l;
 
 -- Queue and history as one, for lists and for people with psql. Workers never read it.
 CREATE OR REPLACE VIEW outbox.deliveries AS
 SELECT destination, event_seq, published_at,
-       CASE WHEN lease_until > now() THEN 'delivering' ELSE state END AS state,
-       CASE WHEN state = 'pending' AND NOT coalesce(lease_until > now(), false) THEN due_at END AS next_attempt_at,
+       CASE WHEN lease.is_live THEN 'delivering' ELSE state END AS state,
+       CASE WHEN state = 'pending' AND NOT lease.is_live THEN due_at END AS next_attempt_at,
        NULL::timestamptz AS finished_at,
        attempt_count, last_attempt_at, last_duration_ms, last_status, last_error, last_response
-FROM outbox.queue
+FROM outbox.queue q,
+     LATERAL (SELECT state <> 'failed' AND EXISTS (
+                  SELECT FROM outbox.leases l WHERE l.destination = q.destination AND q.event_seq = ANY (l.event_seqs) AND l.until > now())
+              OFFSET 0) lease(is_live)
 UNION ALL
 SELECT destination, event_seq, published_at, state, NULL, finished_at,
        attempt_count, last_attempt_at, last_duration_ms, last_status, last_error, last_response
 FROM outbox.history;
 
+-- A claim no longer writes to the row, so pages need no room for that.
+DROP INDEX outbox.queue_due, outbox.queue_unheld_by_key, outbox.queue_stuck;
+ALTER TABLE outbox.queue
+    RESET (fillfactor), DROP lease_token, DROP lease_until,
+    -- The rows of 0.1.0 all get this value, with no need to rewrite them.
+    ADD line       outbox.line NOT NULL DEFAULT 'due',
+    -- How many of the last attempts in a row were throttled, and how many were lost with their worker.
+    ADD throttles  smallint NOT NULL DEFAULT 0,
+    ADD losses     smallint NOT NULL DEFAULT 0,
+    -- The time that the receiver asked us to wait for.
+    ADD not_before timestamptz;
+ALTER TABLE outbox.queue ALTER line SET DEFAULT 'new';
+-- A new row is in the primary key alone.
+CREATE INDEX queue_due ON outbox.queue (destination, line, due_at) WHERE state = 'pending' AND line <> 'new';
+CREATE INDEX queue_unheld_by_key ON outbox.queue (key_hash, event_seq) WHERE state <> 'held' AND line <> 'new' AND key_hash IS NOT NULL;
+CREATE INDEX queue_by_state ON outbox.queue (destination, state, event_seq) WHERE state IN ('held', 'failed') OR line <> 'new';
+
 -- What a worker is told of a delivery that it has claimed.
 CREATE TYPE outbox.claimed AS (
     event_seq     bigint,
+    key_hash      bigint,
+    payload_bytes int,
     attempt_count int,
     tries         smallint,
     throttles     smallint,
     last_status   smallint,
     is_suspect    boolean
+);
+
+-- A claim in the making, which the functions of one exchange hand to each other.
+CREATE TYPE outbox.claiming AS (
+    destination   int,
+    ordered       boolean,
+    -- How many more deliveries and bytes of payload the worker has room for, and how many of one key it may hold.
+    wanted        int,
+    bytes         bigint,
+    run           int,
+    -- What is leased to this worker, and to all others.
+    own_seqs      bigint[],
+    own_keys      bigint[],
+    other_seqs    bigint[],
+    other_keys    bigint[],
+    -- As in the position.
+    after         bigint,
+    head          bigint,
+    due_from      timestamptz[],
+    -- When the first row of each line is due, in the order of `outbox.line`.
+    first_due     timestamptz[],
+    has_set_aside boolean,
+    -- The results, which `exchange` explains.
+    claims        outbox.claimed[],
+    untried_probe boolean,
+    needed_bytes  int,
+    rate          float8,
+    start_at      timestamptz,
+    next_at       timestamptz,
+    suspect_at    timestamptz
+);
+
+-- What came of recording some attempts.
+CREATE TYPE outbox.recorded AS (
+    -- The deliveries that have left the queue, and those that stay.
+    finished         bigint[],
+    finished_keys    bigint[],
+    oldest_finished  bigint,
+    staying          bigint[],
+    succeeded        int,
+    -- The attempts after the last success that count toward the breaker, and whether all of them were refusals.
+    failed_since     int,
+    only_refused     boolean,
+    -- The events that were throttled, and how long ago the latest of those attempts began.
+    throttled        bigint[],
+    throttled_age_ms int,
+    -- How many deliveries are now `failed`, and whether the receiver asked for nothing more.
+    given_up         int,
+    gone             boolean
 );
 
 -- What an attempt says of its destination. The outbox crate's policy.rs explains these, and the next type.
@@ -45,7 +167,6 @@ CREATE TYPE outbox.signal AS ENUM ('down', 'refusing', 'slow_down', 'gone');
 CREATE TYPE outbox.attempt AS (
     destination int,
     event_seq   bigint,
-    token       bigint,
     number      int,
     -- Of the settings that the attempt used.
     version     int,
@@ -64,14 +185,9 @@ CREATE TYPE outbox.attempt AS (
     response    text
 );
 
-ALTER TABLE outbox.queue
-    -- How many of the last attempts in a row were throttled, and how many were lost with their worker.
-    ADD throttles  smallint NOT NULL DEFAULT 0,
-    ADD losses     smallint NOT NULL DEFAULT 0,
-    -- The time that the receiver asked us to wait for.
-    ADD not_before timestamptz;
-
+DROP INDEX outbox.gates_with_chores;
 ALTER TABLE outbox.gates
+    DROP claimed_up_to,
     -- How many probes have been sent since the destination went down, and when it last came back.
     ADD probes          int NOT NULL DEFAULT 0,
     ADD recovered_at    timestamptz,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 /// A delivery is one event for one destination, and its id says which.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct DeliveryId {
-    pub(crate) event_seq: i64,
+    pub event_seq: i64,
     pub(crate) destination: i32,
 }
 

@@ -47,13 +47,13 @@ pub(crate) async fn clear_backoff(
     Ok(())
 }
 
-/// Has every worker look at the destination as soon as this commits. It always sends a NOTIFY, unlike
-/// publishing, since operators' changes are too rare for the cost to matter.
+/// Has every worker look at the destination as soon as this commits. Call it after any change that can make
+/// a delivery due, or no worker will know.
 pub(crate) async fn wake_workers(
     transaction: &mut PgTransaction<'_>,
     destination: i32,
 ) -> Result<()> {
-    sqlx::query!("SELECT FROM pg_notify('outboxd', $1::int::text)", destination)
+    sqlx::query!("SELECT FROM outbox.wake_workers($1)", destination)
         .execute(&mut **transaction)
         .await?;
     Ok(())

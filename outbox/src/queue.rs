@@ -4,27 +4,19 @@ use std::time::Duration;
 
 use outboxd_shared::{Db, Error, Result};
 use tokio::time::Instant;
+use uuid::Uuid;
 
 use crate::deliveries::DeliveryState;
 use crate::destinations::Health;
 use crate::policy::{Decision, Past, Probe, Signal};
 use crate::{DeliveryId, Message, Outcome};
 
-/// How long a claim or a renewal lasts. The SQL functions have the same figure.
+/// How long a lease lasts after an exchange, or after its worker's check-in. The SQL has the same figure.
 pub const LEASE: Duration = Duration::from_secs(10);
-
-/// A worker's right to send one delivery and to record its outcome.
-#[derive(Clone, Copy, sqlx::Type)]
-#[sqlx(type_name = "outbox.lease")]
-pub struct Lease {
-    pub destination: i32,
-    pub event_seq: i64,
-    pub token: i64,
-}
 
 /// An attempt that has ended, and is yet to be recorded.
 pub struct Attempt {
-    pub lease: Lease,
+    pub delivery: DeliveryId,
     /// Counted over the delivery's whole life.
     pub number: i32,
     /// Of the destination's settings that it used.
@@ -35,17 +27,22 @@ pub struct Attempt {
     pub decision: Decision,
 }
 
-/// What a worker tells the queue about one destination. Sending it twice does no harm.
+/// What a worker tells the queue about one destination. Whatever it had leased and does not name is given back.
+/// Sending it again, under a new number, does no harm.
 pub struct Report {
+    pub worker: Uuid,
+    /// Higher than in any earlier report of this worker.
+    pub number: i64,
     pub attempts: Vec<Attempt>,
-    /// Given back, with nothing sent.
-    pub released: Vec<Lease>,
-    pub renewing: Vec<Lease>,
-    /// Whether it still holds any lease.
-    pub holding: bool,
+    /// The events that it dropped when it could no longer be sure of its lease.
+    pub abandoned: Vec<i64>,
+    /// The events that it is sending, or has yet to send.
+    pub holding: Vec<i64>,
     /// How many more deliveries it has room for, and how many bytes of payload.
     pub wanted: usize,
     pub wanted_bytes: usize,
+    /// How many deliveries of one key it may hold. It must send them one by one, and stop at a failure.
+    pub run: usize,
     /// Whether one of them may be a suspect.
     pub takes_a_suspect: bool,
 }
@@ -55,22 +52,26 @@ pub struct Assignment {
     /// Of the destination's settings.
     pub version: i32,
     pub health: Health,
-    /// How many of the leases in `Report::renewing` were still live.
-    pub renewed: usize,
+    /// Whether all of `Report::holding` is still the worker's.
+    pub is_renewed: bool,
+    /// Oldest first.
     pub claims: Vec<Claim>,
+    /// The size of the next payload, if that did not fit.
+    pub needed_bytes: Option<usize>,
     /// Whether suspects are due that were not claimed.
     pub has_suspects: bool,
     /// The most attempts a second, if the destination has a limit or has been slowed down.
     pub rate: Option<f64>,
     /// When the first claim may be sent.
     pub start_in: Duration,
-    /// When there will be more to claim, if that is known.
+    /// When there will be more to do, if that is known.
     pub next_in: Option<Duration>,
 }
 
 /// A delivery that a worker has leased.
 pub struct Claim {
-    pub lease: Lease,
+    /// A hash of the event's key, if the destination keeps order.
+    pub key: Option<i64>,
     /// The number of the attempt to be made, counted over the delivery's whole life.
     pub attempt: i32,
     pub past: Past,
@@ -82,22 +83,24 @@ pub struct Claim {
 /// Records, renews and claims in one commit, and then reads the claimed events. That is a second
 /// statement, because a server that is stuck writing large payloads to a frozen worker must hold no lock.
 pub async fn exchange(db: &Db, destination: i32, report: &Report) -> Result<Assignment> {
-    let (token, now) = (rand::random::<i64>(), Instant::now());
+    let now = Instant::now();
     let attempts: Vec<_> =
         report.attempts.iter().map(|attempt| AttemptRow::of(attempt, now)).collect();
     db.run(async |connection| {
         let mut row = sqlx::query!(
-            r#"SELECT version AS "version!", health AS "health!: Health", renewed AS "renewed!", rate, start_in_ms AS "start_in_ms!", next_in_ms,
-                      coalesce(claims, '{}') AS "claims!: Vec<ClaimRow>", untried_probe, coalesce(has_suspects, false) AS "has_suspects!"
-               FROM outbox.exchange($1, $2, $3, $4, $5, $6, $7, $8, $9)"#,
+            r#"SELECT version AS "version!", health AS "health!: Health", is_renewed AS "is_renewed!",
+                      coalesce(claims, '{}') AS "claims!: Vec<ClaimRow>", untried_probe, has_suspects AS "has_suspects!",
+                      needed_bytes, rate, start_in_ms AS "start_in_ms!", next_in_ms
+               FROM outbox.exchange($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)"#,
             destination,
+            report.worker,
+            report.number,
             &attempts as &[AttemptRow],
-            &report.released as &[Lease],
-            &report.renewing as &[Lease],
-            report.holding,
-            token,
+            &report.abandoned,
+            &report.holding,
             report.wanted as i32,
             report.wanted_bytes as i64,
+            report.run as i32,
             report.takes_a_suspect,
         )
         .fetch_one(&mut *connection)
@@ -113,7 +116,7 @@ pub async fn exchange(db: &Db, destination: i32, report: &Report) -> Result<Assi
         let probe = row.untried_probe.map(|untried| if untried { Probe::Untried } else { Probe::Retry });
         let claims = events.into_iter().map(|event| {
             let position = seqs.binary_search(&event.seq).map_err(|_| Error::Inconsistent("an unclaimed event was read".into()))?;
-            let ClaimRow { event_seq, attempt_count, tries, throttles, last_status, is_suspect } = row.claims[position];
+            let ClaimRow { event_seq, key_hash, attempt_count, tries, throttles, last_status, is_suspect, .. } = row.claims[position];
             let message = Message {
                 delivery_id: DeliveryId { event_seq, destination },
                 event_id: event.id,
@@ -123,14 +126,15 @@ pub async fn exchange(db: &Db, destination: i32, report: &Report) -> Result<Assi
                 data: event.data,
             };
             let past = Past { tries, throttles, last_status: last_status.map(|status| status as u16), probe };
-            Ok(Claim { lease: Lease { destination, event_seq, token }, attempt: attempt_count + 1, past, is_suspect, message })
+            Ok(Claim { key: key_hash, attempt: attempt_count + 1, past, is_suspect, message })
         });
 
         let from_now = |milliseconds: f64| Duration::from_secs_f64(milliseconds.max(0.0) / 1000.0);
         Ok(Assignment {
             version: row.version,
             health: row.health,
-            renewed: row.renewed as usize,
+            is_renewed: row.is_renewed,
+            needed_bytes: row.needed_bytes.map(|bytes| bytes as usize),
             claims: claims.collect::<Result<_>>()?,
             has_suspects: row.has_suspects,
             rate: row.rate,
@@ -146,6 +150,8 @@ pub async fn exchange(db: &Db, destination: i32, report: &Report) -> Result<Assi
 #[sqlx(type_name = "outbox.claimed")]
 struct ClaimRow {
     event_seq: i64,
+    key_hash: Option<i64>,
+    payload_bytes: i32,
     attempt_count: i32,
     tries: i16,
     throttles: i16,
@@ -159,7 +165,6 @@ struct ClaimRow {
 struct AttemptRow {
     destination: i32,
     event_seq: i64,
-    token: i64,
     number: i32,
     version: i32,
     state: DeliveryState,
@@ -177,13 +182,12 @@ struct AttemptRow {
 
 impl AttemptRow {
     fn of(attempt: &Attempt, now: Instant) -> Self {
-        let Attempt { lease, outcome, decision, .. } = attempt;
+        let Attempt { delivery, outcome, decision, .. } = attempt;
         let since_began =
             |end: Instant| (end - attempt.began_at).as_millis().try_into().unwrap_or(i32::MAX);
         Self {
-            destination: lease.destination,
-            event_seq: lease.event_seq,
-            token: lease.token,
+            destination: delivery.destination,
+            event_seq: delivery.event_seq,
             number: attempt.number,
             version: attempt.version,
             state: decision.state,

@@ -1,4 +1,4 @@
-//! The register of live workers. It is for people to look at: no delivery depends on it.
+//! The register of live workers. A check-in also renews all of that worker's leases.
 
 use chrono::{DateTime, Utc};
 use schemars::JsonSchema;

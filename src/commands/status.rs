@@ -1,14 +1,15 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
-use outboxd_outbox::stats::{DestinationStats, Stats, stats};
+use outboxd_outbox::stats::{self, DestinationStats, Stats};
 use outboxd_shared::input::setting;
 
 use crate::connection::Connection;
-use crate::output::Format;
+use crate::output::Listing;
 use crate::terminal::{self, or_dash, span};
 
 #[derive(clap::Args)]
+#[command(mut_arg("limit", |limit| limit.default_value("1000")))]
 pub struct Args {
     /// Exit 1 on failed deliveries, a backlog older than --max-age, or no live worker
     #[arg(long)]
@@ -17,15 +18,20 @@ pub struct Args {
     #[arg(long, value_name = "DURATION", default_value = "10m", requires = "check", value_parser = setting::duration)]
     max_age: Duration,
     #[command(flatten)]
-    format: Format,
+    listing: Listing,
 }
 
 pub async fn run(connection: &Connection, args: Args) -> anyhow::Result<ExitCode> {
-    let stats = stats(&connection.db().await?, &outboxd_senders::for_reading()).await?;
-    args.format.print(&stats, |stats| {
+    let (db, kinds) = (connection.db().await?, outboxd_senders::for_reading());
+    let mut stats = stats::page(&db, &kinds, args.listing.page()).await?;
+    args.listing.print_page(&stats, stats.next_cursor.as_deref(), |stats| {
         let sections = [destinations(stats), reasons(stats), causes(stats), workers(stats)];
         sections.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
     })?;
+    // The check is of every destination, whichever page is shown.
+    if args.check && (stats.next_cursor.is_some() || args.listing.page().cursor.is_some()) {
+        stats = stats::stats(&db, &kinds).await?;
+    }
     let complaints = if args.check { complaints(&stats, args.max_age) } else { Vec::new() };
     complaints.iter().for_each(|complaint| terminal::note(format!("outboxd: {complaint}")));
     Ok(if complaints.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
@@ -48,6 +54,10 @@ fn complaints(stats: &Stats, max_age: Duration) -> Vec<String> {
     complaints
 }
 
+fn count(count: i64, is_estimate: bool) -> String {
+    if is_estimate { format!("about {count}") } else { count.to_string() }
+}
+
 fn destinations(stats: &Stats) -> Option<String> {
     if stats.destinations.is_empty() {
         return Some(
@@ -55,15 +65,14 @@ fn destinations(stats: &Stats) -> Option<String> {
         );
     }
     let rows = stats.destinations.iter().map(|destination| {
-        let about = if destination.backlog_is_estimate { "about " } else { "" };
         [
             destination.name.clone(),
             destination.health.to_string(),
-            format!("{about}{}", destination.backlog),
+            count(destination.backlog, destination.backlog_is_estimate),
             or_dash(destination.oldest_waiting_seconds.map(span)),
             format!("{:.1}/s", destination.delivered_per_second),
             or_dash(destination.seconds_to_drain.map(span)),
-            destination.failed.to_string(),
+            count(destination.failed, destination.errors_are_estimates),
         ]
     });
     let header = ["DESTINATION", "HEALTH", "BACKLOG", "OLDEST", "RATE", "DRAINS IN", "FAILED"];
@@ -88,8 +97,8 @@ fn causes(stats: &Stats) -> Option<String> {
                 destination.name.clone(),
                 cause.error.clone(),
                 or_dash(cause.status),
-                cause.retrying.to_string(),
-                cause.failed.to_string(),
+                count(cause.retrying, destination.errors_are_estimates),
+                count(cause.failed, destination.errors_are_estimates),
             ]
         })
     });

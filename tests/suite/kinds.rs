@@ -24,6 +24,7 @@ static PROFILE: Profile = Profile {
     needs: "a broker",
     default_max_in_flight: 12,
     messages_per_send: PER_SEND,
+    repeats_are_dropped: true,
     signs: false,
     address: "topic",
     given_schema: Topic::json_schema,

@@ -80,7 +80,7 @@ async fn functions_that_are_not_ours_are_refused_until_migrate_puts_them_back() 
     let ours: Vec<String> = db.column(functions).await;
 
     for change in [
-        "CREATE OR REPLACE FUNCTION outbox.wake_next(key_hashes bigint[]) RETURNS void LANGUAGE sql AS ''",
+        "CREATE OR REPLACE FUNCTION outbox.wake_next(seqs bigint[], key_hashes bigint[]) RETURNS void LANGUAGE sql AS ''",
         "DROP FUNCTION outbox.claim",
         "ALTER FUNCTION outbox.publish SECURITY INVOKER",
         "ALTER FUNCTION outbox.exchange RESET ALL",

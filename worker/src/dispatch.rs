@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::Duration;
 
-use outboxd_outbox::watch::{Watch, due_destinations};
+use outboxd_outbox::watch::{Poller, Watch};
 use outboxd_shared::Result;
 use tokio::sync::Notify;
 use tokio::task::{JoinHandle, spawn_local};
@@ -27,31 +27,38 @@ struct Lanes {
 
 impl Lanes {
     fn wake(&mut self, destinations: &[i32]) {
+        let mut starting = Vec::new();
         for &destination in destinations {
             match self.running.get(&destination) {
                 Some((wake, task)) if !task.is_finished() => wake.notify_one(),
-                _ => {
-                    let wake = Rc::new(Notify::new());
-                    let task =
-                        spawn_local(lane::run(self.context.clone(), destination, wake.clone()));
-                    self.running.insert(destination, (wake, task));
-                }
+                _ => starting.push(destination),
             }
+        }
+        starting.sort_unstable();
+        starting.dedup();
+        let starts_in_a_crowd = starting.len() > lane::ROOMY;
+        for destination in starting {
+            let wake = Rc::new(Notify::new());
+            let lane =
+                lane::run(self.context.clone(), destination, wake.clone(), starts_in_a_crowd);
+            self.running.insert(destination, (wake, spawn_local(lane)));
         }
     }
 }
 
-pub async fn run(context: Context, kinds: &[&str]) {
+pub async fn run(context: Rc<Context>, kinds: &[&str]) {
     let shutdown = context.shutdown.clone();
-    let mut lanes = Lanes { context: Rc::new(context), running: HashMap::new() };
+    let mut lanes = Lanes { context, running: HashMap::new() };
     let mut trouble = Trouble::new("polling the database");
     let watching = async {
         loop {
             let lost = watch(&mut lanes, kinds, &mut trouble).await;
             trouble.watch(lost);
             // The server may have no slot for a new listener, while the lanes still have their connections.
-            let due =
-                lanes.context.db.run(async |connection| due_destinations(connection, kinds).await);
+            let due = lanes
+                .context
+                .db
+                .run(async |connection| Poller::default().poll(connection, kinds).await);
             lanes.wake(&due.await.unwrap_or_default());
             tokio::time::sleep(LONGEST_PAUSE).await;
         }

@@ -7,6 +7,7 @@ mod context;
 mod dispatch;
 mod jobs;
 mod lane;
+mod presence;
 mod trouble;
 
 use std::rc::Rc;
@@ -20,9 +21,11 @@ use tokio_util::sync::CancellationToken;
 
 use crate::context::Context;
 pub use crate::jobs::{JobSettings, Retention};
+use crate::lane::{Totals, Turns};
+use crate::presence::Presence;
 
-/// Lanes hold a connection only for the milliseconds of an exchange.
-const LANE_CONNECTIONS: usize = 6;
+/// Lanes hold a connection only for the milliseconds of an exchange. One more is for checking in.
+const LANE_CONNECTIONS: usize = 5;
 const JOB_CONNECTIONS: usize = 2;
 
 /// Runs until `shutdown`, and then until the attempts under way have ended and been recorded.
@@ -35,18 +38,21 @@ pub async fn run(
 ) {
     let set_up = kinds.iter().filter(|kind| kind.is_set_up());
     let served: Vec<_> = set_up.map(|kind| kind.profile().name).collect();
-    let context = Context {
-        db: Db::new(database, LANE_CONNECTIONS),
+    let sockets = getrlimit(Resource::RLIMIT_NOFILE).map_or(usize::MAX, |(soft, _)| soft as usize);
+    let context = Rc::new(Context {
+        db: Db::new(database, LANE_CONNECTIONS + 1),
         kinds,
         shutdown: shutdown.clone(),
-        busy_lanes: Rc::default(),
-        sockets: getrlimit(Resource::RLIMIT_NOFILE).map_or(usize::MAX, |(soft, _)| soft as usize),
+        presence: Presence::new().into(),
+        totals: Totals::new(sockets).into(),
+        turns: Turns::new(LANE_CONNECTIONS),
         turn_for_a_suspect: Semaphore::new(1).into(),
-    };
+    });
     let jobs_db = Db::new(database, JOB_CONNECTIONS);
-    tokio::task::spawn_local(context.db.clone().open_first());
+    let lanes = dispatch::run(context.clone(), &served);
+    let is_busy = || context.totals.busy_lanes() > 0;
     tokio::join!(
-        dispatch::run(context, &served),
-        jobs::run(&jobs_db, settings, &served, &shutdown)
+        context.presence.keep_during(lanes, &context.db, &served, is_busy),
+        jobs::run(&jobs_db, settings, &shutdown)
     );
 }

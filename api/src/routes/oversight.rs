@@ -2,7 +2,7 @@ use outboxd_access::Right::ReadOutbox;
 use outboxd_access::audit::{self, AuditEntry};
 use outboxd_outbox::stats::{self, Stats};
 use outboxd_shared::Result;
-use outboxd_shared::page::Page;
+use outboxd_shared::page::{Page, PageRequest};
 use serde_json::json;
 
 use super::Nothing;
@@ -17,6 +17,7 @@ pub fn stats_topic() -> Topic {
         "id": DESTINATION_ID, "name": "warehouse", "kind": "webhook", "health": "healthy", "reason": null,
         "backlog": 300, "backlog_is_estimate": false, "oldest_waiting_seconds": 4, "delivered_per_second": 150.5,
         "slowed_to_per_second": null, "seconds_to_drain": 2, "failed": 1, "top_errors": [{ "error": "status", "status": 500, "failed": 1, "retrying": 3 }],
+        "errors_are_estimates": false,
     });
     let worker = json!({
         "id": "e4b1c9d7-63a0-4c25-8f1e-0a7d5b92c3e8", "name": "app-1:4711", "version": env!("CARGO_PKG_VERSION"),
@@ -24,7 +25,9 @@ pub fn stats_topic() -> Topic {
     });
     let route = Route::new("GET /v1/stats", ReadOutbox, stats)
         .named("getStats", "Get each destination's health and backlog, and the live workers")
-        .gives(json!({ "destinations": [destination], "workers": [worker] }));
+        .details("A page has 1,000 destinations, unless `limit` says otherwise.")
+        .query::<PageRequest>()
+        .gives(json!({ "destinations": [destination], "next_cursor": null, "workers": [worker] }));
     Topic {
         name: "stats",
         about: "How delivery is going.",
@@ -45,7 +48,8 @@ pub fn audit_topic() -> Topic {
 }
 
 async fn stats(call: Call) -> Result<Json<Stats>> {
-    Ok(stats::stats(&call.state.db, call.kinds()).await?.into())
+    let (Nothing {}, page) = call.list_query()?;
+    Ok(stats::page(&call.state.db, call.kinds(), page).await?.into())
 }
 
 async fn audit(call: Call) -> Result<Json<Page<AuditEntry>>> {

@@ -89,8 +89,8 @@ pub async fn show(visit: &Visit) -> Result {
         page.ahead = Some(deliveries::get(&visit.db, id).await?.delivery);
     }
     if delivery.finished_at.is_none() {
-        let mut all = stats::stats(&visit.db, visit.kinds()).await?.destinations.into_iter();
-        page.stopped = all.find(|one| one.id == delivery.destination_id && one.reason.is_some());
+        let stats = stats::of(&visit.db, visit.kinds(), delivery.destination_id).await?;
+        page.stopped = stats.filter(|stats| stats.reason.is_some());
     }
     visit.show(&page)
 }

@@ -46,6 +46,7 @@ pub struct Totals {
     pub is_estimate: bool,
     pub oldest_waiting_seconds: Option<i64>,
     pub failed: i64,
+    pub failed_is_estimate: bool,
     pub delivered_per_second: f64,
 }
 
@@ -57,13 +58,14 @@ impl Totals {
             is_estimate: each().any(|one| one.backlog_is_estimate),
             oldest_waiting_seconds: each().filter_map(|one| one.oldest_waiting_seconds).max(),
             failed: each().map(|one| one.failed).sum(),
+            failed_is_estimate: each().any(|one| one.errors_are_estimates),
             delivered_per_second: each().map(|one| one.delivered_per_second).sum(),
         }
     }
 }
 
 pub async fn overview(visit: &Visit) -> Result {
-    let Stats { mut destinations, workers } = stats::stats(&visit.db, visit.kinds()).await?;
+    let Stats { mut destinations, workers, .. } = stats::stats(&visit.db, visit.kinds()).await?;
     worst_first(&mut destinations);
     let troubled: Vec<_> = destinations.iter().filter(|one| one.is_troubled()).collect();
     let shown = &troubled[..troubled.len().min(TROUBLES_IN_OVERVIEW)];
@@ -80,7 +82,7 @@ pub async fn overview(visit: &Visit) -> Result {
 }
 
 pub async fn failures(visit: &Visit) -> Result {
-    let Stats { mut destinations, workers } = stats::stats(&visit.db, visit.kinds()).await?;
+    let Stats { mut destinations, workers, .. } = stats::stats(&visit.db, visit.kinds()).await?;
     worst_first(&mut destinations);
     let troubled = destinations.iter().filter(|one| one.is_troubled()).collect();
     let Page { data, next_cursor } = visit.page_of(troubled, TROUBLES_IN_A_PAGE);

@@ -131,6 +131,7 @@ impl<'a> Search<'a> {
                 }
             }
             self.push_delivery_conditions(sql);
+            self.push_lease_condition(sql);
             match limit {
                 Some(limit) if !self.from_events => {
                     sql.push(format_args!(" ORDER BY event_seq {order} LIMIT {limit})"))
@@ -146,19 +147,37 @@ impl<'a> Search<'a> {
         match self.filter.state {
             // Only a discarded delivery ends on an error.
             None if self.filter.last_error.is_some() => {
-                &["queue WHERE true", "history WHERE state = 'discarded'"]
+                &["queue q WHERE true", "history WHERE state = 'discarded'"]
             }
-            None => &["queue WHERE true", "history WHERE true"],
-            Some(Pending) => {
-                &["queue WHERE state = 'pending' AND NOT coalesce(lease_until > now(), false)"]
-            }
-            Some(Delivering) => &["queue WHERE lease_until > now()"],
-            Some(Held) => &["queue WHERE state = 'held'"],
-            Some(Failed) => &["queue WHERE state = 'failed'"],
+            None => &["queue q WHERE true", "history WHERE true"],
+            Some(Pending) => &["queue q WHERE state = 'pending'"],
+            Some(Delivering) => &["queue q WHERE state <> 'failed'"],
+            Some(Held) => &["queue q WHERE state = 'held'"],
+            Some(Failed) => &["queue q WHERE state = 'failed'"],
             Some(Delivered) if self.filter.last_error.is_some() => &["history WHERE false"],
             Some(Delivered) => &["history WHERE state = 'delivered'"],
             Some(Discarded) => &["history WHERE state = 'discarded'"],
         }
+    }
+
+    /// A leased row counts as delivering, whatever state it has.
+    fn push_lease_condition(&self, sql: &mut QueryBuilder<Postgres>) {
+        let Some(state @ (Pending | Held | Delivering)) = self.filter.state else { return };
+        let of = if self.from_events { "q.destination" } else { "d" };
+        sql.push(if state == Delivering {
+            " AND event_seq = ANY (ARRAY("
+        } else {
+            " AND (event_seq NOT IN ("
+        });
+        sql.push(format_args!(
+            "SELECT unnest(event_seqs) FROM outbox.leases l WHERE l.destination = {of} AND until > "
+        ));
+        // A lease that runs out makes a delivery pending with no write.
+        match self.unchanged_since {
+            Some(moment) => sql.push_bind(moment.at),
+            None => sql.push("now()"),
+        };
+        sql.push("))");
     }
 
     fn push_range(&self, sql: &mut QueryBuilder<Postgres>, column: &'static str) {
@@ -206,10 +225,6 @@ impl<'a> Search<'a> {
         }
         if let Some(moment) = self.unchanged_since {
             moment.push_unchanged(sql);
-            // A lease that runs out makes a delivery pending with no write.
-            if self.filter.state == Some(Pending) {
-                sql.push(" AND NOT coalesce(lease_until > ").push_bind(moment.at).push(", false)");
-            }
         }
         if let Some(after) = self.after {
             sql.push(if self.direction == Direction::NewestFirst {

@@ -7,7 +7,7 @@ use uuid::Uuid;
 use super::kind::Kinds;
 use super::{secrets, store};
 use crate::gate;
-use crate::stats::{DestinationStats, stats};
+use crate::stats::{self, DestinationStats};
 use outboxd_access::audit::{self, Actor};
 use outboxd_shared::{Code, Db, Problem, Result};
 
@@ -38,10 +38,11 @@ impl Unfinished {
         );
         let newest =
             db.run(async |connection| Ok(newest.fetch_optional(connection).await?)).await?;
-        let stats = stats(db, kinds).await?.destinations.into_iter().find(|one| one.id == id);
+        let stats = stats::of(db, kinds, id).await?;
         let stats =
             stats.ok_or_else(|| Problem::not_found("destination; it may have been deleted"))?;
-        let count = (!stats.backlog_is_estimate).then_some(stats.backlog + stats.failed);
+        let count = (!stats.backlog_is_estimate && !stats.errors_are_estimates)
+            .then_some(stats.backlog + stats.failed);
         Ok((Self { newest: newest.unwrap_or(0), count }, stats))
     }
 }
@@ -68,7 +69,8 @@ pub async fn delete(
     )
     .execute(&mut **transaction)
     .await?;
-    sqlx::query!("SELECT FROM outbox.discard_newest($1)", number)
+    sqlx::query!(
+        "SELECT FROM outbox.discard_newest($1, ARRAY(SELECT unnest(event_seqs) FROM outbox.leases WHERE destination = $1))", number)
         .execute(&mut **transaction)
         .await?;
     gate::wake_workers(transaction, number).await?;

@@ -22,7 +22,8 @@ pub async fn create(
     let definition = Definition::admit(kinds, fields, None)?;
     let created = sqlx::query!(
         "WITH created AS (INSERT INTO outbox.destinations (definition) VALUES ($1) RETURNING number, id),
-              gate AS (INSERT INTO outbox.gates (destination) SELECT number FROM created)
+              gate AS (INSERT INTO outbox.gates (destination) SELECT number FROM created),
+              place AS (INSERT INTO outbox.positions (destination) SELECT number FROM created)
          SELECT number, id FROM created",
         json!(definition)
     );
@@ -73,6 +74,7 @@ pub async fn update(
         );
         free_slot.execute(&mut **transaction).await?;
     }
+    gate::wake_workers(transaction, number).await?;
     // Names only: the values may be secrets.
     audit::record(
         transaction,

@@ -65,6 +65,9 @@ pub struct Profile {
     pub needs: &'static str,
     pub default_max_in_flight: i64,
     pub messages_per_send: usize,
+    /// Whether receivers can drop a repeat by its id. A key's events are then recorded a few at a time, which is
+    /// much quicker, and a crash may repeat those few.
+    pub repeats_are_dropped: bool,
     /// Whether its destinations have a signing secret.
     pub signs: bool,
     /// The setting that says where messages go, for lists and headings.

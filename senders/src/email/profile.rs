@@ -11,6 +11,7 @@ pub(super) static PROFILE: Profile = Profile {
     needs: "OUTBOXD_SMTP_URL",
     default_max_in_flight: 4,
     messages_per_send: 1,
+    repeats_are_dropped: false,
     signs: false,
     address: "to",
     given_schema: NewMail::json_schema,

@@ -11,6 +11,7 @@ pub(super) static PROFILE: Profile = Profile {
     needs: "webhooks",
     default_max_in_flight: 64,
     messages_per_send: 1,
+    repeats_are_dropped: true,
     signs: true,
     address: "url",
     given_schema: NewWebhook::json_schema,

@@ -15,9 +15,6 @@ use self::filter::Filter;
 use crate::connection::Connection;
 use crate::output::{self, Format, Listing};
 
-/// A payload can be 1 MiB, so this bounds an export's memory.
-const EXPORT_PAGE: u16 = 32;
-
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// List deliveries, newest first
@@ -69,8 +66,8 @@ async fn export(db: &Db, filter: Filter) -> anyhow::Result<()> {
     progress.set_style(indicatif::ProgressStyle::with_template("{human_pos} exported")?);
     let mut cursor = None;
     loop {
-        let page = deliveries::export(db, &filter, &PageRequest::new(EXPORT_PAGE, cursor)).await?;
-        page.data.iter().try_for_each(output::print_json_line)?;
+        let page = deliveries::export(db, &filter, &PageRequest::new(1000, cursor)).await?;
+        output::print_json_lines(&page.data)?;
         progress.inc(page.data.len() as u64);
         cursor = page.next_cursor;
         if cursor.is_none() {

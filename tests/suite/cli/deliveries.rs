@@ -119,3 +119,14 @@ async fn a_reader_that_leaves_ends_the_output_quietly() {
     assert!(first.contains("dlv_1000_1"));
     assert_eq!((output.status.code(), &*output.stderr), (Some(141), &b""[..]));
 }
+
+#[tokio::test]
+async fn an_export_of_large_payloads_has_each_delivery_once() {
+    let db = with_partner().await;
+    db.execute("SELECT outbox.publish('scan.made', to_json(repeat(md5(n::text), 32000))) FROM generate_series(1, 70) n").await;
+
+    let lines = db.run("deliveries export").await.ok();
+
+    let ids: Vec<_> = lines.lines().map(|line| line.split('"').nth(3).unwrap()).collect();
+    assert_eq!(ids, Vec::from_iter((1..=70).rev().map(|seq| format!("dlv_{seq}_1"))));
+}

@@ -46,7 +46,7 @@ async fn publish(db: &Database, count: usize) {
 /// Leaves queue rows as a last attempt that got 404 would.
 async fn fail(db: &Database, condition: &str) {
     db.execute(&format!(
-        "UPDATE outbox.queue SET state = 'failed', attempt_count = 1, tries = 1, last_attempt_at = now(),
+        "UPDATE outbox.queue SET state = 'failed', line = 'due', attempt_count = 1, tries = 1, last_attempt_at = now(),
                 last_duration_ms = 3, last_status = 404, last_error = 'status' WHERE {condition}"
     ))
     .await;

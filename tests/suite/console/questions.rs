@@ -41,8 +41,8 @@ async fn what_was_uncommitted_held_or_being_sent_does_not_take_the_place_of_what
     app.db.execute(&format!("{PUBLISH} FROM generate_series(3, 9)")).await;
     app.db
         .execute(
-            "UPDATE outbox.queue SET state = 'held' WHERE event_seq = 8;
-             UPDATE outbox.queue SET lease_token = 1, lease_until = now() + interval '1.5 s' WHERE event_seq = 9",
+            "UPDATE outbox.queue SET state = 'held', line = 'due' WHERE event_seq = 8;
+             UPDATE outbox.positions SET leases = ARRAY[(gen_random_uuid(), 1, now() + interval '1.5 s', '{9}', '{NULL}')::outbox.lease]",
         )
         .await;
     let question = operator.page("/console/deliveries/discard?state=pending").await;

@@ -6,6 +6,7 @@ use super::support::*;
 
 const STEP_BACK: &str = "
     UPDATE outbox.gates SET next_send_at = next_send_at + interval '10 min', next_report_at = next_report_at + interval '10 min';
+    UPDATE outbox.positions SET next_at = next_at + interval '10 min', due_from = ARRAY(SELECT unnest(due_from) + interval '10 min');
     UPDATE outbox.queue SET due_at = due_at + interval '10 min', published_at = published_at + interval '10 min',
                             last_attempt_at = last_attempt_at + interval '10 min'";
 

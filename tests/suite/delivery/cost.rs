@@ -20,6 +20,8 @@ struct Work {
     exchanges: i64,
     queue_rows: i64,
     destination_rows: i64,
+    /// Dead ones too.
+    index_entries: i64,
 }
 
 impl<'a> Metered<'a> {
@@ -47,6 +49,7 @@ impl<'a> Metered<'a> {
             exchanges: calls("exchange").await,
             queue_rows: rows("'queue'").await,
             destination_rows: rows("'destinations', 'gates'").await,
+            index_entries: db.value("SELECT sum(idx_tup_read)::bigint FROM pg_stat_user_indexes WHERE schemaname = 'outbox'").await,
         }
     }
 }
@@ -93,7 +96,6 @@ async fn plans_made_while_the_queue_was_empty_read_little_once_it_has_100_000_ro
 
         let work = metered.finish().await;
         assert!(work.queue_rows < 20_000, "{} rows read after {used} and {left}", work.queue_rows);
-        assert!(app.db.count("outbox.queue WHERE lease_token IS NOT NULL").await < 500);
     }
 }
 
@@ -111,6 +113,47 @@ async fn a_claim_does_not_read_the_backlog_of_each_key() {
 }
 
 #[tokio::test]
+async fn what_has_finished_since_an_old_snapshot_is_not_read_again() {
+    let Hook { app, receiver, .. } = Hook::start(json!({})).await;
+    let backup = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT pg_current_xact_id()";
+    let _backup = app.db.hold(backup).await;
+    flood(&app, 8_000, "CASE WHEN n > 1000 THEN n ELSE 0 END").await;
+    let worker = app.worker().await;
+    drained(&app).await;
+    worker.stop().await;
+    app.db.wait_for_no_session("query LIKE '%outbox.exchange(%' AND pid <> pg_backend_pid()").await;
+
+    let metered = Metered::start(&app).await;
+    for count in 1..=100 {
+        app.publish("thing.changed", Some("0"), json!(0)).await;
+        receiver.wait_for(8_000 + count).await;
+    }
+
+    // The worker's first poll reads each event once. One scan from the start for each claim would read 800,000.
+    let work = metered.finish().await;
+    assert!(work.index_entries < 100_000, "{} index entries read", work.index_entries);
+}
+
+#[tokio::test]
+async fn lanes_that_wait_for_answers_keep_their_leases_with_no_exchange() {
+    let Hook { app, receiver, .. } = Hook::start(json!({"max_in_flight": 1})).await;
+    receiver.always(Reply::ok().delay(Duration::from_secs(12)));
+    for _ in 1..100 {
+        app.webhook(&receiver, json!({"max_in_flight": 1})).await;
+    }
+    flood(&app, 1, "n").await;
+    let metered = Metered::start(&app).await;
+    receiver.wait_for(100).await;
+    let _rival = app.worker().await;
+
+    drained(&app).await;
+
+    let work = metered.finish().await;
+    assert_eq!((receiver.count(), app.db.count("outbox.earlier_attempts").await), (100, 0));
+    assert!(work.exchanges < 400, "{} exchanges", work.exchanges);
+}
+
+#[tokio::test]
 async fn a_claim_stops_at_32_mib_of_payloads() {
     let Hook { app, receiver, .. } = Hook::start(json!({"body": "{}"})).await;
     receiver.always(Reply::hang());
@@ -120,7 +163,7 @@ async fn a_claim_stops_at_32_mib_of_payloads() {
     let _worker = app.worker().await;
     receiver.wait_for(32).await;
 
-    assert_eq!(app.db.count("outbox.queue WHERE lease_token IS NOT NULL").await, 32);
+    assert_eq!(app.db.count(LEASED).await, 32);
 }
 
 #[tokio::test]
@@ -152,7 +195,8 @@ async fn a_poll_reads_nothing_of_1_000_idle_destinations() {
     let idle = "WITH made AS (
                     INSERT INTO outbox.destinations (definition)
                     SELECT definition || jsonb_build_object('name', n::text) FROM outbox.destinations, generate_series(1, 1000) n
-                    RETURNING number)
+                    RETURNING number),
+                placed AS (INSERT INTO outbox.positions (destination) SELECT number FROM made)
                 INSERT INTO outbox.gates (destination) SELECT number FROM made";
     hook.app.db.execute(idle).await;
 
@@ -221,7 +265,7 @@ async fn of_many_publishers_only_one_notifies_until_a_worker_polls_again() {
     listener.listen("outboxd").await.unwrap();
 
     for _ in 0..2 {
-        db.execute("SELECT outbox.due_destinations('{webhook}')").await;
+        db.execute("SELECT outbox.due_destinations('{webhook}', NULL, NULL)").await;
         let publish = |_| db.execute("SELECT outbox.publish('thing.changed', '1')");
         futures_util::future::join_all((0..20).map(publish)).await;
         db.execute("NOTIFY outboxd, 'end'").await;

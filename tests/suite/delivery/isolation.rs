@@ -34,7 +34,7 @@ async fn costly_templates_take_turns_with_other_destinations() {
     app.webhook(&receiver, json!({"event_types": ["plain"]})).await;
     let _worker = app.worker().await;
     publish_series(&app, "costly", 200, "NULL").await;
-    let unclaimed = "outbox.queue WHERE lease_token IS NULL AND state = 'pending'";
+    let unclaimed = "outbox.deliveries WHERE state = 'pending'";
     wait_for_rows(&app, unclaimed, 0).await;
 
     app.publish("plain", None, json!({})).await;
@@ -71,4 +71,29 @@ async fn max_in_flight_is_reached_and_never_passed() {
         requests.iter().filter(|r| (r.started..r.ended.unwrap()).contains(&moment)).count()
     };
     assert_eq!(requests.iter().map(|request| open_at(request.started)).max(), Some(3));
+}
+
+#[tokio::test]
+async fn large_payloads_to_hanging_destinations_stay_within_a_total_and_hold_up_no_other() {
+    let healthy = Hook::start(json!({"event_types": ["wanted"]})).await;
+    let (app, hanging) = (&healthy.app, Receiver::start().await);
+    hanging.always(Reply::hang());
+    for _ in 0..200 {
+        app.webhook(
+            &hanging,
+            json!({"event_types": ["hangs"], "timeout_ms": 300_000, "body": "{}"}),
+        )
+        .await;
+    }
+    let of_1_mib = |event_type| {
+        format!("SELECT outbox.publish('{event_type}', to_json(repeat('x', 1048574)))")
+    };
+    app.db.execute(&of_1_mib("hangs")).await;
+    let _worker = app.worker().await;
+    hanging.wait_for(70).await;
+
+    app.db.execute(&of_1_mib("wanted")).await;
+
+    wait_for_rows(app, "outbox.history", 1).await;
+    assert!(app.db.count(LEASED).await <= 80);
 }

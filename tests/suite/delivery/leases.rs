@@ -105,7 +105,7 @@ async fn sigterm_finishes_what_is_in_flight_and_gives_back_the_rest() {
     worker.wait().await.ok();
 
     assert_eq!(app.db.count("outbox.history").await, receiver.count() as i64);
-    assert_eq!(app.db.count("outbox.queue WHERE lease_token IS NOT NULL").await, 0);
+    assert_eq!(app.db.count(LEASED).await, 0);
     let _next = app.worker().await;
     drained(&app).await;
     let ids: HashSet<_> = receiver.requests().iter().map(|r| r.id().to_owned()).collect();

@@ -29,15 +29,14 @@ async fn a_delivery_that_kills_its_workers_fails_and_its_neighbours_do_not() {
         eventually("the poison arrives", async || poisoned() == deaths).await;
         worker.kill().await;
         if deaths > 3 {
-            assert_eq!(
-                app.db.count("outbox.queue WHERE lease_token IS NOT NULL AND losses >= 3").await,
-                1,
-                "it went alone"
+            let suspects = format!(
+                "{LEASED}, outbox.queue q WHERE (q.destination, q.event_seq) = (l.destination, seq) AND losses >= 3"
             );
+            assert_eq!(app.db.count(&suspects).await, 1, "it went alone");
         }
-        app.db
-            .execute("UPDATE outbox.queue SET lease_until = now() WHERE lease_token IS NOT NULL")
-            .await;
+        let run_out = "DELETE FROM outbox.workers;
+            UPDATE outbox.positions SET leases[1].until = now(), next_at = now() WHERE leases <> '{}'";
+        app.db.execute(run_out).await;
     }
     let _worker = app.worker().await;
 

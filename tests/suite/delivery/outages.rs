@@ -27,7 +27,7 @@ async fn a_down_destination_gets_a_trickle_and_then_its_whole_backlog_in_order()
     let _workers = [app.worker().await, app.worker().await];
     publish_series(app, "thing.changed", 1000, "(n % 100)::text").await;
     hook.wait_for_health("down").await;
-    wait_for_rows(app, "outbox.queue WHERE lease_token IS NOT NULL", 0).await;
+    wait_for_rows(app, LEASED, 0).await;
     let stats = app.operator.get("/v1/stats").await.body;
     assert!(stats.contains("one attempt at a time"), "{stats}");
 
@@ -133,7 +133,9 @@ async fn a_burst_of_failures_is_summed_up_and_failed_notices_raise_none() {
     app.wait_for_deliveries("state=failed", 201).await;
     assert_eq!(app.db.count("outbox.events WHERE type LIKE 'outboxd.%'").await, 1);
     // As if the minute between two summaries had passed.
-    app.db.execute("UPDATE outbox.gates SET next_report_at = now()").await;
+    app.db
+        .execute("UPDATE outbox.gates SET next_report_at = now(); SELECT outbox.wake_workers(1)")
+        .await;
 
     let told = notices(&alerts, 2).await;
     assert!(told.iter().all(|notice| notice["type"] == "outboxd.delivery.failed"));

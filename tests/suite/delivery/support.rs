@@ -3,6 +3,8 @@
 use outboxd_tests::{App, Call, Receiver, Reply, Request, Value, eventually, json, text};
 
 pub const AN_HOUR_MS: u64 = 3_600_000;
+/// What to count the leased deliveries from, whether their leases are live or not.
+pub const LEASED: &str = "outbox.leases l, unnest(l.event_seqs) seq";
 
 /// An API, and one webhook destination with its receiver. No worker runs yet.
 pub struct Hook {

@@ -4,6 +4,7 @@
 mod caller;
 mod check;
 mod fleet;
+mod neighbours;
 mod operator;
 mod plan;
 mod receivers;
@@ -68,10 +69,16 @@ async fn the_guarantees_hold_while_processes_links_and_the_database_fail() {
 
     let storm = async {
         let shopping = shoppers.come(UNDISTURBED..plan.orders, plan.length());
-        let (more, ()) = tokio::join!(shopping, fleet.suffer(&plan, &mut server));
-        visits.extend(more);
+        let suffering = async { tokio::join!(shopping, fleet.suffer(&plan, &mut server)) };
+        tokio::select! {
+            (more, ()) = suffering => visits.extend(more),
+            () = neighbours::carry_on(app.db.url(), plan.seed) => {}
+        }
     };
     let replays = operator.work_during(storm, plan.seed).await;
+
+    // A publisher's last transaction goes on without its client.
+    app.db.wait_for_no_session("state = 'active' AND query LIKE 'BEGIN; %outbox.publish%'").await;
 
     receivers.heal();
     let (mut shortest, mut since) = (i64::MAX, Instant::now());

@@ -1,5 +1,5 @@
-//! Seven destinations: steady, flaky, slow and dead; one with a rate limit, one that always refuses some messages,
-//! and one behind a balancer that stalls its open connections.
+//! Eight destinations: steady, flaky, slow and dead; one with a rate limit, one that always refuses some messages,
+//! one behind a balancer that stalls its open connections, and a quick one for the events that commit late.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use outboxd_tests::{App, Receiver, Reply, json, text};
 use rand::prelude::*;
 
+use super::neighbours::LATE_EVENT;
 use super::shoppers::WITH_HELD_KEY;
 
 const ALL: &[&str] = &["order.created", "order.confirmed", "order.fulfilled", "order.cancelled"];
@@ -37,6 +38,7 @@ pub struct Receivers {
     limited: Destination,
     picky: Destination,
     stalling: Destination,
+    ledger: Destination,
 }
 
 impl Receivers {
@@ -67,6 +69,7 @@ impl Receivers {
             limited: create("limited", &ALL[1..2], STEADY_ANSWER_MS, 1).await,
             picky: create("picky", &ALL[..1], STEADY_ANSWER_MS, 2).await,
             stalling: create("stalling", &ALL[3..], SHORT_TIMEOUT_MS, 8).await,
+            ledger: create("ledger", &[LATE_EVENT], STEADY_ANSWER_MS, 100).await,
         };
 
         let held = format!("shopper-{WITH_HELD_KEY}-");
@@ -118,6 +121,11 @@ impl Receivers {
             }
             if request.connection < stalled { Reply::hang() } else { Reply::ok() }
         });
+        let mut random = StdRng::seed_from_u64(seed);
+        receivers.ledger.receiver.script(move |_| {
+            Reply::status(if random.random_bool(0.01) { 500 } else { 200 })
+                .delay(Duration::from_millis(3))
+        });
         receivers
     }
 
@@ -127,7 +135,7 @@ impl Receivers {
             || (destination == self.picky.name && is_bad(data))
     }
 
-    pub fn all(&self) -> [&Destination; 7] {
+    pub fn all(&self) -> [&Destination; 8] {
         [
             &self.steady,
             &self.flaky,
@@ -136,6 +144,7 @@ impl Receivers {
             &self.limited,
             &self.picky,
             &self.stalling,
+            &self.ledger,
         ]
     }
 

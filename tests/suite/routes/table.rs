@@ -120,7 +120,7 @@ impl Fixture {
     async fn new_failed_delivery(&self, event_type: &str) -> Value {
         let destination = self.new_destination(event_type).await;
         self.app.publish(event_type, None, json!({})).await;
-        self.app.db.execute("UPDATE outbox.queue SET state = 'failed'").await;
+        self.app.db.execute("UPDATE outbox.queue SET state = 'failed', line = 'due'").await;
         let filter = format!("destination={}", text(&destination["id"]));
         self.app.wait_for_deliveries(&filter, 1).await.remove(0)
     }

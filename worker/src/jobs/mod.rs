@@ -6,17 +6,15 @@ use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use outboxd_access::sessions;
-use outboxd_outbox::{cleanup, workers};
+use outboxd_outbox::cleanup;
 use outboxd_shared::input::setting;
 use outboxd_shared::{Db, Result, idempotency};
 use outboxd_shop::transition::expire_orders;
 use tokio_util::sync::CancellationToken;
-use uuid::Uuid;
 
 use self::crontab::Crontab;
 use crate::trouble::Trouble;
 
-const CHECK_IN_EVERY: Duration = Duration::from_secs(5);
 const EXPIRE_EVERY: Duration = Duration::from_secs(1);
 /// The schedule is by the database's clock, so that is read again at least this often.
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
@@ -49,18 +47,9 @@ pub struct JobSettings {
     cleanup_cron: Crontab,
 }
 
-pub async fn run(db: &Db, settings: &JobSettings, kinds: &[&str], shutdown: &CancellationToken) {
-    let id = Uuid::new_v4();
-    let name = format!(
-        "{}:{}",
-        nix::unistd::gethostname().unwrap_or_default().to_string_lossy(),
-        std::process::id()
-    );
+pub async fn run(db: &Db, settings: &JobSettings, shutdown: &CancellationToken) {
     let jobs = async {
         tokio::join!(
-            repeat("checking in", async || workers::check_in(db, id, &name, kinds)
-                .await
-                .map(|()| CHECK_IN_EVERY)),
             repeat("expiring reservations", async || expire_orders(db)
                 .await
                 .map(|()| EXPIRE_EVERY)),
@@ -68,7 +57,6 @@ pub async fn run(db: &Db, settings: &JobSettings, kinds: &[&str], shutdown: &Can
         )
     };
     shutdown.run_until_cancelled(jobs).await;
-    Trouble::new("checking out").watch(workers::check_out(db, id).await);
 }
 
 /// `job` says how long to wait before it runs again.

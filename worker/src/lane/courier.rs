@@ -38,17 +38,19 @@ impl Courier {
         if not_before > Instant::now() {
             sleep_until(not_before).await;
         }
-        let split = |claim: Claim| ((claim.lease, claim.attempt, claim.past), claim.message);
+        let split = |claim: Claim| ((claim.attempt, claim.past), claim.message);
         let (claims, messages): (Vec<_>, Vec<_>) = claims.into_iter().map(split).unzip();
         let began_at = Instant::now();
         let outcomes = self.outlet.send(&messages).await;
         let (version, ended_at) = (self.outlet.version, Instant::now());
 
         let each = claims.into_iter().zip(outcomes).zip(&messages);
-        let attempts = each.map(|(((lease, number, past), outcome), message)| {
+        let attempts = each.map(|(((number, past), outcome), message)| {
             let decision =
                 policy::decide(&outcome, past, &self.outlet.options.retry, rand::random());
-            let attempt = Attempt { lease, number, version, began_at, ended_at, outcome, decision };
+            let delivery = message.delivery_id;
+            let attempt =
+                Attempt { delivery, number, version, began_at, ended_at, outcome, decision };
             self.observe(message, &attempt);
             attempt
         });

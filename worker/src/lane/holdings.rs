@@ -1,7 +1,7 @@
 //! The deliveries that a lane has leased: waiting, being sent, or finished and not yet recorded.
-//! Nothing is sent unless its lease is known to be live.
+//! Nothing is sent unless the lease is known to be live.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet};
 use std::future::poll_fn;
 use std::mem::take;
 use std::pin::pin;
@@ -12,52 +12,58 @@ use std::time::Duration;
 use futures_util::future::LocalBoxFuture;
 use futures_util::stream::FuturesUnordered;
 use futures_util::{FutureExt, StreamExt};
+use outboxd_outbox::Verdict;
 use outboxd_outbox::destinations::Outlet;
 use outboxd_outbox::policy::Signal;
-use outboxd_outbox::queue::{Attempt, Claim, LEASE, Lease, Report};
+use outboxd_outbox::queue::{Attempt, Claim, Report};
 use tokio::time::Instant;
 
 use super::courier::Courier;
 use super::crowd::Crowd;
+use super::pace::Pace;
+use super::waiting::Waiting;
+use crate::presence::Presence;
 
-/// Early enough that one renewal can hang until its deadline, and the next still be in time.
-const RENEW_AFTER: Duration = Duration::from_millis(1500);
-/// The lane stops sending a little before its leases end, after which another worker may claim those rows.
-const TRUSTED_FOR: Duration = LEASE.saturating_sub(Duration::from_millis(500));
-/// A claim that has waited this long for a free slot is given back, for another worker to take.
+/// A claim that has waited this long to be sent is given back, for another worker to take.
 const HOARDED_AFTER: Duration = Duration::from_secs(2);
 
 pub struct Holdings {
     courier: Rc<Courier>,
     crowd: Crowd,
-    /// Each with the time from which it may be sent.
-    waiting: VecDeque<(Claim, Instant)>,
+    presence: Rc<Presence>,
+    pub pace: Pace,
+    pub waiting: Waiting,
     /// Each is one call of the sender.
     sends: FuturesUnordered<LocalBoxFuture<'static, Vec<Attempt>>>,
-    /// The leases and payload sizes of those being sent, by event.
-    sending: HashMap<i64, (Lease, usize)>,
+    /// The keys and payload sizes of those being sent, by event.
+    sending: HashMap<i64, (Option<i64>, usize)>,
+    /// The rest is what has happened since the last report.
     finished: Vec<Attempt>,
-    /// Whether one of those finished says something of the destination.
-    has_signal: bool,
-    released: Vec<Lease>,
-    /// Of the payloads that are waiting or being sent.
-    bytes: usize,
-    /// Every lease held was made or renewed by an exchange that began at or after this.
+    /// Whether one of those finished says something of the destination, or is part of a run.
+    is_urgent: bool,
+    has_released: bool,
+    abandoned: Vec<i64>,
+    /// Keys of which an event has left undelivered. An exchange that is under way may yet bring later ones.
+    broken_runs: HashSet<i64>,
+    /// When the last exchange that renewed the lease began.
     leased_at: Instant,
 }
 
 impl Holdings {
-    pub fn new(courier: Courier, crowd: Crowd) -> Self {
+    pub fn new(courier: Courier, crowd: Crowd, presence: Rc<Presence>, pace: Pace) -> Self {
         Self {
             courier: Rc::new(courier),
             crowd,
-            waiting: VecDeque::new(),
+            presence,
+            pace,
+            waiting: Waiting::default(),
             sends: FuturesUnordered::new(),
             sending: HashMap::new(),
             finished: Vec::new(),
-            has_signal: false,
-            released: Vec::new(),
-            bytes: 0,
+            is_urgent: false,
+            has_released: false,
+            abandoned: Vec::new(),
+            broken_runs: HashSet::new(),
             leased_at: Instant::now(),
         }
     }
@@ -75,16 +81,12 @@ impl Holdings {
         self.waiting.len() + self.sending.len()
     }
 
-    pub fn waiting(&self) -> usize {
-        self.waiting.len()
-    }
-
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
     pub fn spare_bytes(&self) -> usize {
-        self.crowd.bytes().saturating_sub(self.bytes)
+        self.crowd.spare_bytes(self.pace.is_prompt)
     }
 
     /// A lane counts as busy while it holds anything, and while it is claiming.
@@ -93,9 +95,9 @@ impl Holdings {
     }
 
     /// Since when an attempt has been waiting to be recorded. While there are claims to send, attempts need no
-    /// exchange of their own and go with the next, unless the breaker or the pace must hear of them.
+    /// exchange of their own and go with the next, unless they are urgent.
     pub fn unrecorded_since(&self) -> Option<Instant> {
-        let first = self.finished.first().filter(|_| self.waiting.is_empty() || self.has_signal);
+        let first = self.finished.first().filter(|_| self.waiting.len() == 0 || self.is_urgent);
         first.map(|attempt| attempt.ended_at)
     }
 
@@ -104,48 +106,58 @@ impl Holdings {
         self.crowd.attempts(self.outlet().options.max_in_flight as usize)
     }
 
+    pub fn has_idle_slots(&self) -> bool {
+        !self.waiting.has_ready() && self.sending.len() < self.most_in_flight()
+    }
+
     /// Whether this event is waiting, being sent or not yet recorded.
     pub fn has(&self, event_seq: i64) -> bool {
-        let waiting = self.waiting.iter().map(|(claim, _)| claim.lease);
-        let mut others = waiting.chain(self.finished.iter().map(|attempt| attempt.lease));
-        self.sending.contains_key(&event_seq) || others.any(|lease| lease.event_seq == event_seq)
+        let finished = self.finished.iter().map(|attempt| attempt.delivery.event_seq);
+        self.events().chain(finished).any(|held| held == event_seq)
+    }
+
+    fn events(&self) -> impl Iterator<Item = i64> {
+        let waiting = self.waiting.iter().map(|(claim, _)| claim.message.delivery_id.event_seq);
+        waiting.chain(self.sending.keys().copied())
     }
 
     pub fn has_released(&self) -> bool {
-        !self.released.is_empty()
-    }
-
-    /// Whether the leases may have run out.
-    pub fn have_lapsed(&self) -> bool {
-        self.leased_at.elapsed() >= TRUSTED_FOR
+        self.has_released
     }
 
     /// Under a rate limit, the claims are spaced out from `first_slot` on.
     pub fn add(&mut self, claims: Vec<Claim>, first_slot: Instant, rate: Option<f64>) {
         let gap = rate.map_or(Duration::ZERO, |rate| Duration::from_secs_f64(1.0 / rate));
         for (claim, slot) in claims.into_iter().zip(0..) {
-            self.bytes += claim.message.data.len();
-            self.waiting.push_back((claim, first_slot + gap * slot));
+            self.crowd.hold(claim.message.data.len());
+            if claim.key.is_some_and(|key| self.broken_runs.contains(&key)) {
+                self.release(vec![claim]);
+            } else {
+                self.waiting.push(claim, first_slot + gap * slot);
+            }
         }
     }
 
-    pub fn release(&mut self, claims: impl IntoIterator<Item = Claim>) {
-        self.released.extend(claims.into_iter().map(|claim| claim.lease));
+    /// The next report gives them back, by not naming them.
+    fn release(&mut self, claims: Vec<Claim>) {
+        for claim in claims {
+            self.crowd.free(claim.message.data.len());
+            self.broken_runs.extend(claim.key);
+            self.has_released = true;
+        }
     }
 
     pub fn release_waiting(&mut self) {
-        for (claim, _) in take(&mut self.waiting) {
-            self.bytes -= claim.message.data.len();
-            self.release([claim]);
-        }
+        let claims = self.waiting.drain();
+        self.release(claims);
     }
 
     /// Sends, and returns once at least one attempt has finished. Safe to cancel.
     pub async fn progress(&mut self) {
-        let mut lapse = pin!(tokio::time::sleep_until(self.leased_at + TRUSTED_FOR));
+        let mut lapse = pin!(tokio::time::sleep_until(self.trusted_until()));
         poll_fn(|context| {
             // Attempts move only when they are polled below, so this check comes before each send.
-            if !self.is_empty() && self.have_lapsed() {
+            if !self.is_empty() && self.trusted_until() <= Instant::now() {
                 self.abandon();
                 return Poll::Ready(());
             }
@@ -161,6 +173,8 @@ impl Holdings {
                 return Poll::Ready(());
             }
             if !self.is_empty() && lapse.poll_unpin(context).is_ready() {
+                // A check-in may have renewed the lease meanwhile.
+                lapse.as_mut().reset(self.trusted_until());
                 context.waker().wake_by_ref();
             }
             Poll::Pending
@@ -180,79 +194,95 @@ impl Holdings {
         }
     }
 
+    fn trusted_until(&self) -> Instant {
+        self.presence.trusted_until(self.leased_at)
+    }
+
     fn start_waiting(&mut self) {
         let share = self.most_in_flight();
         let per_send = self.outlet().kind.profile().messages_per_send;
         while self.sending.len() < share
-            && let Some(&(_, not_before)) = self.waiting.front()
+            && let Some((claims, not_before)) =
+                self.waiting.next(per_send.min(share - self.sending.len()))
         {
-            // Under a rate limit each claim has a time of its own, and none may go early with another.
-            let others = self.waiting.iter().take(per_send.min(share - self.sending.len())).skip(1);
-            let due =
-                others.take_while(|(_, time)| *time <= not_before.max(Instant::now())).count();
-            let claims: Vec<_> = self.waiting.drain(..=due).map(|(claim, _)| claim).collect();
-            for Claim { lease, message, .. } in &claims {
-                self.sending.insert(lease.event_seq, (*lease, message.data.len()));
+            for Claim { key, message, .. } in &claims {
+                self.sending.insert(message.delivery_id.event_seq, (*key, message.data.len()));
             }
             self.sends.push(self.courier.clone().attempt(claims, not_before).boxed_local());
         }
     }
 
     fn finish(&mut self, attempt: Attempt) {
-        self.bytes -= self.sending.remove(&attempt.lease.event_seq).map_or(0, |(_, bytes)| bytes);
+        let (key, bytes) = self.sending.remove(&attempt.delivery.event_seq).unwrap_or_default();
+        let was_delivered = attempt.outcome.verdict == Verdict::Delivered;
+        self.crowd.free(bytes);
+        self.pace.observe(attempt.ended_at - attempt.began_at, was_delivered);
+        match key {
+            Some(key) if was_delivered => self.is_urgent |= self.waiting.continue_run(key),
+            Some(key) => {
+                let rest = self.waiting.end_run(key);
+                self.release(rest);
+                self.broken_runs.insert(key);
+            }
+            None => {}
+        }
         if attempt.decision.signal == Some(Signal::Gone) {
             self.release_waiting();
         }
-        self.has_signal |= attempt.decision.signal.is_some();
+        self.is_urgent |= attempt.decision.signal.is_some();
         self.finished.push(attempt);
     }
 
-    /// Another worker may have these rows by now. Finished outcomes are kept: they count if their token still matches.
+    /// Another worker may have these rows by now. Finished outcomes are kept: they count if the lease still stands.
     fn abandon(&mut self) {
         tracing::warn!(
             destination = &*self.outlet().options.name,
             count = self.len(),
             "leases ran out; those deliveries go again"
         );
-        self.waiting.clear();
+        self.release_waiting();
+        self.waiting = Waiting::default();
         self.sends.clear();
-        self.sending.clear();
-        self.bytes = 0;
+        self.has_released = true;
+        for (event_seq, (key, bytes)) in self.sending.drain() {
+            self.crowd.free(bytes);
+            self.broken_runs.extend(key);
+            self.abandoned.push(event_seq);
+        }
     }
 
     /// Takes out what there is to tell the queue. The lane adds what it wants in return.
     pub fn report(&mut self, now: Instant) -> Report {
-        if self.waiting.front().is_some_and(|(_, since)| now - *since > HOARDED_AFTER) {
+        if self.waiting.iter().any(|(_, since)| *since + HOARDED_AFTER < now) {
             self.release_waiting();
+            self.pace = Pace::unknown(false);
         }
-        let waiting = self.waiting.iter().map(|(claim, _)| claim.lease);
-        let leases = waiting.chain(self.sending.values().map(|(lease, _)| *lease));
-        self.has_signal = false;
+        (self.is_urgent, self.has_released) = (false, false);
+        self.broken_runs.clear();
         Report {
+            worker: self.presence.id,
+            number: self.presence.next_report_number(),
             attempts: take(&mut self.finished),
-            released: take(&mut self.released),
-            renewing: if now - self.leased_at >= RENEW_AFTER { leases.collect() } else { vec![] },
-            holding: !self.is_empty(),
+            abandoned: take(&mut self.abandoned),
+            holding: self.events().collect(),
             wanted: 0,
-            takes_a_suspect: false,
             wanted_bytes: self.spare_bytes(),
+            run: 1,
+            takes_a_suspect: false,
         }
     }
 
     /// The exchange failed, or may have, so all of this goes into the next report.
     pub fn take_back(&mut self, report: Report) {
         self.finished.splice(..0, report.attempts);
-        self.released.extend(report.released);
+        self.abandoned.extend(report.abandoned);
     }
 
-    /// The exchange that began at `began` has succeeded, and renewed this many leases.
-    pub fn confirm(&mut self, report: &Report, began: Instant, renewed: usize) {
-        if renewed < report.renewing.len() && !self.is_empty() {
+    /// The exchange that began at `began` has succeeded.
+    pub fn confirm(&mut self, began: Instant, is_renewed: bool) {
+        if !is_renewed && !self.is_empty() {
             self.abandon();
         }
-        // If it held nothing, or renewed all that it held, no lease is older than this exchange.
-        if !report.holding || !report.renewing.is_empty() {
-            self.leased_at = began;
-        }
+        self.leased_at = began;
     }
 }

@@ -1,4 +1,4 @@
-//! A lane serves one destination. It has its own leases, limits and pace, so that no destination waits
+//! A lane serves one destination. It has its own lease, limits and pace, so that no destination waits
 //! for another. It talks to the database in exchanges, each of which records, renews and claims (see
 //! `queue::exchange`). Sending goes on meanwhile.
 
@@ -7,32 +7,38 @@ mod crowd;
 mod holdings;
 mod pace;
 mod suspects;
+mod turns;
+mod waiting;
 
 use std::rc::Rc;
 use std::time::Duration;
 
 use outboxd_outbox::destinations::{Health, Outlet};
-use outboxd_outbox::{Verdict, queue};
+use outboxd_outbox::queue::{self, LEASE};
 use outboxd_shared::Result;
 use tokio::sync::Notify;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep, sleep_until};
 
 use self::courier::Courier;
 use self::crowd::Crowd;
+pub use self::crowd::{ROOMY, Totals};
 use self::holdings::Holdings;
 use self::pace::Pace;
 use self::suspects::Suspects;
+pub use self::turns::Turns;
 use crate::context::Context;
 use crate::trouble::Trouble;
 
 /// Outcomes wait this long for others to share their commit.
 const RECORD_WITHIN: Duration = Duration::from_millis(10);
-/// A lane that holds anything has an exchange at least this often, to renew leases and notice changes.
-const CHECK_IN_EVERY: Duration = Duration::from_secs(1);
+/// A lane with claims to send has an exchange at least this often, to notice a pause or new settings.
+const ASK_EVERY: Duration = Duration::from_secs(1);
 /// See `Lane::wake_gap`.
 const WHEN_RATE_LIMITED: Duration = Duration::from_millis(100);
 const WHEN_UNHEALTHY: Duration = Duration::from_millis(250);
 const AFTER_FAILURE: Duration = Duration::from_millis(250);
+/// How often a lane that waits for memory sees whether others have freed enough.
+const WHEN_SHORT_OF_MEMORY: Duration = Duration::from_millis(250);
 /// An idle lane ends after this long, which closes the connections that its sender has kept.
 const END_AFTER_IDLE: Duration = Duration::from_secs(60);
 
@@ -40,46 +46,69 @@ struct Lane {
     context: Rc<Context>,
     destination: i32,
     holdings: Holdings,
-    pace: Pace,
     health: Health,
     /// The most attempts a second, as the last exchange gave it.
     rate: Option<f64>,
     suspects: Suspects,
-    /// When there may be something to claim.
-    claimable_at: Option<Instant>,
+    /// When the queue may have something to hand out, or to do.
+    work_at: Option<Instant>,
+    /// The bytes to spare that the next claim needs.
+    needed_bytes: usize,
     /// A poll or the doorbell has named this destination since the last exchange began.
     woken: bool,
     exchanged_at: Instant,
-    /// After a failed exchange, the next waits until this.
-    not_before: Instant,
+    /// While exchanges fail: when the first did, and the last.
+    failed_at: Option<(Instant, Instant)>,
 }
 
-pub async fn run(context: Rc<Context>, destination: i32, wake: Rc<Notify>) {
+/// Until its first attempt, a lane counts as prompt unless it starts in a crowd.
+pub async fn run(
+    context: Rc<Context>,
+    destination: i32,
+    wake: Rc<Notify>,
+    starts_in_a_crowd: bool,
+) {
     let mut trouble = Trouble::new(format!("the queue of destination {destination}"));
-    let crowd = Crowd::join(&context.busy_lanes, context.sockets);
-    // If this fails, the next poll starts the lane again.
-    let Some(courier) = trouble.watch(load(&context, destination).await) else { return };
-    let now = Instant::now();
+    let (crowd, pace) = (Crowd::join(context.totals.clone()), Pace::unknown(!starts_in_a_crowd));
+    let loading = async {
+        loop {
+            let turn = context.turns.take(pace.is_prompt).await;
+            if let Some(courier) = trouble.watch(load(&context, destination).await) {
+                return (courier, turn);
+            }
+            drop(turn);
+            sleep(ASK_EVERY).await;
+        }
+    };
+    let Some((courier, mut turn)) = context.shutdown.run_until_cancelled(loading).await else {
+        return;
+    };
     let mut lane = Lane {
-        holdings: Holdings::new(courier, crowd),
+        holdings: Holdings::new(courier, crowd, context.presence.clone(), pace),
         suspects: Suspects::new(context.turn_for_a_suspect.clone()),
         rate: None,
-        context,
+        context: context.clone(),
         destination,
-        pace: Pace::new(now),
         health: Health::Healthy,
-        claimable_at: Some(now),
+        work_at: None,
+        needed_bytes: 1,
         woken: true,
-        exchanged_at: now,
-        not_before: now,
+        exchanged_at: Instant::now() - ASK_EVERY,
+        failed_at: None,
     };
-    while lane.work_until_exchange(&wake).await {
-        if trouble.watch(lane.exchange().await).is_none() {
-            lane.not_before = Instant::now() + AFTER_FAILURE;
-            if lane.context.shutdown.is_cancelled() && lane.holdings.have_lapsed() {
-                return;
-            }
+    loop {
+        // What it queued for may be gone by now, such as memory that others have taken.
+        if lane.next_exchange().is_some_and(|next| next <= Instant::now()) {
+            let failed = trouble.watch(lane.exchange().await).is_none().then(Instant::now);
+            lane.failed_at =
+                failed.map(|now| (lane.failed_at.map_or(now, |(first, _)| first), now));
         }
+        drop(turn);
+        if !lane.work_until_exchange(&wake).await {
+            return;
+        }
+        lane.holdings.set_claiming(true);
+        turn = lane.holdings.during(context.turns.take(lane.holdings.pace.is_prompt)).await;
     }
 }
 
@@ -98,14 +127,24 @@ impl Lane {
             let (now, stopping) = (Instant::now(), shutdown.is_cancelled());
             if stopping {
                 self.holdings.release_waiting();
-                (self.claimable_at, self.woken) = (None, false);
+                (self.work_at, self.woken) = (None, false);
+                if self.holdings.is_empty()
+                    && self.failed_at.is_some_and(|(first, _)| now - first > LEASE)
+                {
+                    return false;
+                }
             }
-            let next = self.next_exchange(now).map(|next| next.max(self.not_before));
-            let until =
-                next.unwrap_or(if stopping { now } else { self.exchanged_at + END_AFTER_IDLE });
-            if until <= now {
-                return next.is_some();
-            }
+            let until = match self.next_exchange() {
+                Some(next) if next <= Instant::now() => return true,
+                None if self.holdings.is_empty() && stopping => return false,
+                next if self.is_short_of_memory() => {
+                    next.into_iter().fold(now + WHEN_SHORT_OF_MEMORY, Instant::min)
+                }
+                Some(next) => next,
+                None if !self.holdings.is_empty() => now + END_AFTER_IDLE,
+                None if now >= self.exchanged_at + END_AFTER_IDLE => return false,
+                None => self.exchanged_at + END_AFTER_IDLE,
+            };
             self.holdings.set_claiming(false);
             if timer.deadline() != until {
                 timer.as_mut().reset(until);
@@ -121,31 +160,41 @@ impl Lane {
     }
 
     /// The earliest time at which the lane has a reason to talk to the database, if it has any.
-    fn next_exchange(&self, now: Instant) -> Option<Instant> {
-        let holdings = &self.holdings;
-        // Claiming waits until half of the read-ahead is used up, so that claims are few and large.
-        let half_read_ahead = self.pace.read_ahead(now) / 2;
-        let has_room = self.room(now) > half_read_ahead && holdings.waiting() <= half_read_ahead;
-
-        let to_give_back = holdings.has_released().then_some(now);
-        let to_follow_a_wake_up = self.woken.then(|| self.exchanged_at + self.wake_gap(has_room));
-        let to_claim = self.claimable_at.filter(|_| has_room);
+    fn next_exchange(&self) -> Option<Instant> {
+        if let Some((_, last)) = self.failed_at {
+            return Some(last + AFTER_FAILURE);
+        }
+        let (holdings, last) = (&self.holdings, self.exchanged_at);
+        let to_follow_a_wake_up = self.woken.then(|| last + self.wake_gap());
+        let has_work_at = self.work_at.into_iter().chain(to_follow_a_wake_up).min();
+        let to_claim = has_work_at.zip(self.claim_gap()).map(|(at, gap)| at.max(last + gap));
+        let to_give_back = holdings.has_released().then_some(last);
         let to_record = holdings
             .unrecorded_since()
-            .map(|since| if holdings.is_empty() { now } else { since + RECORD_WITHIN });
-        let to_renew = (!holdings.is_empty()).then_some(self.exchanged_at + CHECK_IN_EVERY);
-        [to_give_back, to_follow_a_wake_up, to_claim, to_record, to_renew]
-            .into_iter()
-            .flatten()
-            .min()
+            .map(|since| if holdings.is_empty() { since } else { since + RECORD_WITHIN });
+        let to_notice_changes = (holdings.waiting.len() > 0).then_some(last + ASK_EVERY);
+        [to_claim, to_give_back, to_record, to_notice_changes].into_iter().flatten().min()
+    }
+
+    /// How soon after one exchange the lane may have another to claim, if it has room to.
+    fn claim_gap(&self) -> Option<Duration> {
+        let (room, half_read_ahead) = (self.room(), self.read_ahead() / 2);
+        if !self.holdings.outlet().kind.is_set_up() {
+            // It can claim nothing, but its exchanges do the destination's chores.
+            Some(ASK_EVERY)
+        } else if room > half_read_ahead && self.holdings.waiting.len() <= half_read_ahead {
+            // Claiming waits until half of the read-ahead is used up, so that claims are few and large.
+            Some(Duration::ZERO)
+        } else {
+            // But the runs of a few keys must not keep other keys waiting.
+            (room > 0 && self.holdings.has_idle_slots()).then_some(RECORD_WITHIN)
+        }
     }
 
     /// How soon after one exchange a wake-up may cause another. Under traffic they come hundreds of times
     /// a second, and a lane that cannot act on them would take the connections from those that can.
-    fn wake_gap(&self, has_room: bool) -> Duration {
-        if !has_room {
-            CHECK_IN_EVERY
-        } else if self.health != Health::Healthy {
+    fn wake_gap(&self) -> Duration {
+        if self.health != Health::Healthy {
             WHEN_UNHEALTHY
         } else if self.rate.is_some() {
             WHEN_RATE_LIMITED
@@ -154,30 +203,40 @@ impl Lane {
         }
     }
 
+    /// With a rate limit nothing is claimed ahead: the queue hands out times to send at, and a claim that waited
+    /// in memory would miss its time.
+    fn read_ahead(&self) -> usize {
+        self.holdings.pace.read_ahead(if self.rate.is_some() {
+            0
+        } else {
+            self.holdings.most_in_flight()
+        })
+    }
+
+    fn is_short_of_memory(&self) -> bool {
+        self.holdings.spare_bytes() < self.needed_bytes
+    }
+
     /// How many more deliveries the lane should hold.
-    fn room(&self, now: Instant) -> usize {
+    fn room(&self) -> usize {
         if self.context.shutdown.is_cancelled()
             || !self.holdings.outlet().kind.is_set_up()
-            || self.holdings.spare_bytes() == 0
+            || self.is_short_of_memory()
         {
             return 0;
         }
-        (self.holdings.most_in_flight() + self.pace.read_ahead(now))
-            .saturating_sub(self.holdings.len())
+        (self.holdings.most_in_flight() + self.read_ahead()).saturating_sub(self.holdings.len())
     }
 
     async fn exchange(&mut self) -> Result<()> {
         let began = Instant::now();
         self.woken = false;
-        self.holdings.set_claiming(true);
         let mut report = self.holdings.report(began);
-        // With a rate limit the pace stays at zero, so that nothing is claimed ahead: the queue hands out
-        // times to send at, and a claim that waited in memory would miss its time.
-        let delivered =
-            report.attempts.iter().filter(|attempt| attempt.outcome.verdict == Verdict::Delivered);
-        self.pace.observe(if self.rate.is_some() { 0 } else { delivered.count() }, began);
         report.takes_a_suspect = self.suspects.take_turn(began);
-        report.wanted = self.room(began).min(pace::LARGEST_CLAIM);
+        report.wanted = self.room().min(pace::LARGEST_CLAIM);
+        if self.holdings.outlet().kind.profile().repeats_are_dropped {
+            report.run = self.holdings.pace.run();
+        }
 
         let exchange = queue::exchange(&self.context.db, self.destination, &report);
         let assignment = match self.holdings.during(exchange).await {
@@ -189,30 +248,23 @@ impl Lane {
             }
         };
         self.exchanged_at = Instant::now();
-        self.holdings.confirm(&report, began, assignment.renewed);
-        // If the lane asked for nothing, the queue did not look for work, so there may be some now.
+        self.holdings.confirm(began, assignment.is_renewed);
+        if report.wanted > 0 {
+            self.needed_bytes = assignment.needed_bytes.unwrap_or(1);
+        }
         let next = assignment.next_in.map(|wait| self.exchanged_at + wait);
-        self.claimable_at = if report.wanted == 0 { Some(self.exchanged_at) } else { next };
         let for_a_suspect = self.suspects.follow(&assignment, &self.holdings, self.exchanged_at);
-        self.claimable_at = self.claimable_at.into_iter().chain(for_a_suspect).min();
+        self.work_at = next.into_iter().chain(for_a_suspect).min();
         let has_slowed = assignment.rate.is_some() && self.rate.is_none();
         (self.health, self.rate) = (assignment.health, assignment.rate);
-        if has_slowed {
-            self.pace = Pace::new(began);
-        }
         if has_slowed || self.health != Health::Healthy {
             self.holdings.release_waiting();
         }
         if assignment.version != self.holdings.outlet().version {
             // Nothing more is sent under the old settings.
             self.holdings.release_waiting();
-            match self.holdings.during(load(&self.context, self.destination)).await {
-                Ok(courier) => self.holdings.set_courier(courier),
-                Err(error) => {
-                    self.holdings.release(assignment.claims);
-                    return Err(error);
-                }
-            }
+            let courier = self.holdings.during(load(&self.context, self.destination)).await?;
+            self.holdings.set_courier(courier);
         }
         self.holdings.add(assignment.claims, self.exchanged_at + assignment.start_in, self.rate);
         Ok(())

@@ -55,7 +55,7 @@ impl Suspects {
         self.are_due = assignment.has_suspects;
         let Some(turn) = &mut self.turn else { return is_news.then_some(now) };
         if let Some(claim) = assignment.claims.iter().find(|claim| claim.is_suspect) {
-            turn.event_seq = Some(claim.lease.event_seq);
+            turn.event_seq = Some(claim.message.delivery_id.event_seq);
             return None;
         }
         if turn.event_seq.is_some_and(|event_seq| holdings.has(event_seq)) {

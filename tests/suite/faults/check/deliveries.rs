@@ -110,7 +110,13 @@ fn check_turns(timeline: &Timeline, thread: &Thread, replays: &[Replayed], repor
         let goes_back = before.iter().any(|other| other.position > arrival.position);
         let is_replay =
             replays.iter().any(|(from, at)| *from <= arrival.position && *at < arrival.at);
-        match (goes_back && !is_replay, is_stale) {
+        // A run that was accepted and not yet recorded goes again from its start.
+        let run_was_lost = before.iter().any(|copy| {
+            copy.position == arrival.position
+                && copy.is_accepted()
+                && timeline.lease_ran_out(thread.open(copy), arrival.at)
+        });
+        match (goes_back && !is_replay && !run_was_lost, is_stale) {
             (true, true) => report.stale_copies += 1,
             (true, false) => breach("came after a later event"),
             _ => {}

@@ -94,7 +94,7 @@ impl Evidence {
         }
         let mut events: HashMap<String, Vec<_>> = HashMap::new();
         let sql = "SELECT key, seq, id::text, type, data::text, date_part('epoch', published_at)
-                   FROM outbox.events WHERE type LIKE 'order.%' ORDER BY seq";
+                   FROM outbox.events WHERE type LIKE 'order.%' OR key LIKE 'late-%' ORDER BY seq";
         for (key, seq, id, event_type, data, time) in db.rows::<(_, _, _, _, _, f64)>(sql).await {
             let published_at = time - timeline.clock.unix_time_of_start;
             events.entry(key).or_default().push(Event { seq, id, event_type, data, published_at });

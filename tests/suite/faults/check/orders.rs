@@ -35,12 +35,9 @@ pub fn check(evidence: &Evidence, report: &mut Report) {
             }
         }
     }
-    if evidence.events.len() != report.orders {
-        let what = format!(
-            "{} orders were placed, and {} have events",
-            report.orders,
-            evidence.events.len()
-        );
+    let with_events = evidence.events.keys().filter(|key| !key.starts_with("late-")).count();
+    if with_events != report.orders {
+        let what = format!("{} orders were placed, and {with_events} have events", report.orders);
         report.add(Breach::Mismatch, what);
     }
     check_stock(evidence, report);

@@ -1,22 +1,26 @@
 //! How each destination is doing.
 
-use std::collections::HashMap;
+mod counts;
 
 use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
 use serde::Serialize;
-use sqlx::PgConnection;
 use uuid::Uuid;
 
+use self::counts::Counts;
 use crate::destinations::{Health, KindName, Kinds, Profile};
 use crate::workers::{self, Worker};
+use outboxd_shared::page::{Page, PageRequest};
 use outboxd_shared::{Db, Result};
 
 const TOP_ERRORS: usize = 10;
 
 #[derive(Serialize, JsonSchema)]
 pub struct Stats {
+    /// By name.
     pub destinations: Vec<DestinationStats>,
+    /// Null on the last page.
+    pub next_cursor: Option<String>,
     pub workers: Vec<Worker>,
 }
 
@@ -41,6 +45,8 @@ pub struct DestinationStats {
     pub failed: i64,
     /// The commonest causes among unfinished deliveries.
     pub top_errors: Vec<Cause>,
+    /// With very many errors, `failed` and `top_errors` are counted from a sample.
+    pub errors_are_estimates: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -54,26 +60,61 @@ pub struct Cause {
     pub retrying: i64,
 }
 
+/// Of every destination.
 pub async fn stats(db: &Db, kinds: &Kinds) -> Result<Stats> {
+    read(db, kinds, None, None).await
+}
+
+/// Of a page of destinations, by name. A page has 1,000 unless its request says otherwise.
+pub async fn page(db: &Db, kinds: &Kinds, request: PageRequest) -> Result<Stats> {
+    let request =
+        if request.limit.is_some() { request } else { PageRequest::new(1000, request.cursor) };
+    let Stats { destinations, workers, .. } = read(db, kinds, None, Some(&request)).await?;
+    let Page { data, next_cursor } = request.page(destinations, |last| last.name.clone());
+    Ok(Stats { destinations: data, next_cursor, workers })
+}
+
+/// Of one destination, unless it has been deleted.
+pub async fn of(db: &Db, kinds: &Kinds, id: Uuid) -> Result<Option<DestinationStats>> {
+    Ok(read(db, kinds, Some(id), None).await?.destinations.pop())
+}
+
+async fn read(
+    db: &Db,
+    kinds: &Kinds,
+    only: Option<Uuid>,
+    page: Option<&PageRequest>,
+) -> Result<Stats> {
+    let after: Option<String> = page.map(PageRequest::after).transpose()?.flatten();
     db.browse(async |transaction| {
         let workers = workers::live(transaction).await?;
-        let mut causes = causes(transaction).await?;
-        let backlogs = backlogs(transaction).await?;
         let rows = sqlx::query!(
             r#"SELECT d.number, d.id, d.name, d.kind, outbox.health(g, d.deleted_at) AS "health!: Health",
                       g.pause_reason, g.down_since, outbox.slowed_rate(g, clock_timestamp()) AS slowed_to,
-                      (SELECT date_part('epoch', now() - published_at)::bigint FROM outbox.queue q
-                       WHERE q.destination = d.number AND q.state <> 'failed' ORDER BY q.event_seq LIMIT 1) AS oldest,
+                      has_rows AS "has_rows!",
+                      CASE WHEN has_rows THEN (
+                          SELECT date_part('epoch', now() - published_at)::bigint FROM outbox.queue
+                          WHERE destination = d.number AND event_seq = (SELECT min(event_seq) FROM outbox.waiting(d.number, 1))) END AS oldest,
                       (SELECT coalesce(sum(succeeded)::float8 / greatest(date_part('epoch', now() - min(first_at)), 1), 0)
                        FROM outbox.activity a WHERE a.destination = d.number
                          AND a.minute IN (date_trunc('minute', now()), date_trunc('minute', now()) - interval '1 min')) AS "rate!"
-               FROM outbox.destinations d JOIN outbox.gates g ON g.destination = d.number
-               WHERE d.deleted_at IS NULL ORDER BY lower(d.name)"#
+               FROM (SELECT number, id, name, kind, deleted_at FROM outbox.destinations
+                     WHERE deleted_at IS NULL AND ($1::uuid IS NULL OR id = $1) AND ($2::text IS NULL OR lower(name) > lower($2))
+                     ORDER BY lower(name) LIMIT $3) d
+               JOIN outbox.gates g ON g.destination = d.number,
+               LATERAL (SELECT (SELECT event_seq FROM outbox.queue WHERE destination = d.number ORDER BY event_seq DESC LIMIT 1)
+                               IS NOT NULL AS has_rows OFFSET 0) queued
+               ORDER BY lower(d.name)"#,
+            only,
+            after,
+            page.map(PageRequest::rows_to_fetch),
         );
-        let destinations = rows.fetch_all(&mut **transaction).await?.into_iter().map(|row| {
-            let (backlog, backlog_is_estimate) = backlogs.get(&row.number).copied().unwrap_or_default();
-            let mut top_errors = causes.remove(&row.number).unwrap_or_default();
-            let failed = top_errors.iter().map(|cause| cause.failed).sum();
+        let rows = rows.fetch_all(&mut **transaction).await?;
+        let with_rows: Vec<_> = rows.iter().filter(|row| row.has_rows).map(|row| row.number).collect();
+        let mut counts = counts::of(transaction, &with_rows).await?;
+        let destinations = rows.into_iter().map(|row| {
+            let Counts { backlog, backlog_is_estimate, failed, causes: mut top_errors, errors_are_estimates } =
+                counts.remove(&row.number).unwrap_or_default();
             top_errors.truncate(TOP_ERRORS);
             let kind = KindName(row.kind);
             let reason = reason(kinds.of(&kind)?.profile(), row.pause_reason, row.down_since, &workers);
@@ -92,9 +133,10 @@ pub async fn stats(db: &Db, kinds: &Kinds) -> Result<Stats> {
                 seconds_to_drain: draining.then(|| (backlog as f64 / row.rate).ceil() as i64),
                 failed,
                 top_errors,
+                errors_are_estimates,
             })
         });
-        Ok(Stats { destinations: destinations.collect::<Result<_>>()?, workers })
+        Ok(Stats { destinations: destinations.collect::<Result<_>>()?, next_cursor: None, workers })
     })
     .await
 }
@@ -119,44 +161,4 @@ fn reason(
             )
         })
     }
-}
-
-async fn causes(connection: &mut PgConnection) -> Result<HashMap<i32, Vec<Cause>>> {
-    let rows = sqlx::query!(
-        r#"SELECT destination, last_status, last_error AS "error!",
-                  count(*) FILTER (WHERE state = 'failed') AS "failed!", count(*) FILTER (WHERE state <> 'failed') AS "retrying!"
-           FROM outbox.queue WHERE attempt_count > 0 AND last_error IS NOT NULL GROUP BY 1, 2, 3 ORDER BY 4 DESC, 5 DESC"#
-    );
-    let mut causes: HashMap<_, Vec<_>> = HashMap::new();
-    for row in rows.fetch_all(connection).await? {
-        let cause = Cause {
-            error: row.error,
-            status: row.last_status,
-            failed: row.failed,
-            retrying: row.retrying,
-        };
-        causes.entry(row.destination).or_default().push(cause);
-    }
-    Ok(causes)
-}
-
-/// Each destination's backlog, and whether that is an estimate. It samples at most 32 MB of the queue. A
-/// destination with 100 rows or more in the sample is estimated from it, and the others are small enough to count.
-async fn backlogs(connection: &mut PgConnection) -> Result<HashMap<i32, (i64, bool)>> {
-    let rows = sqlx::query!(
-        r#"WITH sample AS (SELECT least(1, 32e6 / greatest(pg_relation_size('outbox.queue'), 1))::float8 AS share),
-           seen AS (
-               SELECT destination, count(*) AS rows FROM outbox.queue TABLESAMPLE SYSTEM ((SELECT share * 100 FROM sample))
-               WHERE state <> 'failed' GROUP BY destination)
-           SELECT d.number, coalesce(share < 1 AND rows >= 100, false) AS "is_estimate!",
-                  CASE WHEN share = 1 OR rows >= 100 THEN (coalesce(rows, 0) / share)::bigint
-                       ELSE (SELECT count(*) FROM outbox.queue q WHERE q.destination = d.number AND q.state <> 'failed')
-                  END AS "backlog!"
-           FROM sample, outbox.destinations d FULL JOIN seen ON seen.destination = d.number WHERE d.deleted_at IS NULL"#
-    );
-    let rows = rows.fetch_all(connection).await?;
-    Ok(rows
-        .into_iter()
-        .filter_map(|row| Some((Option::from(row.number)?, (row.backlog, row.is_estimate))))
-        .collect())
 }

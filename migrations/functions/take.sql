@@ -1,0 +1,64 @@
+-- Leases up to `most` of these rows, oldest first, within the claim's bytes. It writes to none of those. A row that
+-- must wait for another of its key is set aside, so that no scan meets it again.
+--
+-- The caller holds the gate, so the leases in `c` are all the leases there are. SKIP LOCKED keeps the claim from
+-- waiting for a row that someone without the gate has locked, as from psql.
+CREATE OR REPLACE FUNCTION outbox.take(INOUT c outbox.claiming, candidates tid[], most int) LANGUAGE plpgsql AS $$
+DECLARE
+    claims   outbox.claimed[];
+    seqs     bigint[];
+    keys     bigint[];
+    bytes    bigint;
+    behind   bigint[];
+    too_soon bigint[];
+    -- The first row that could have gone, but for which there is no room.
+    no_room  bigint[];
+BEGIN
+    SELECT array_agg((event_seq, key_hash, payload_bytes, attempt_count, tries, throttles, last_status, line = 'suspect')::outbox.claimed),
+           array_agg(event_seq), array_agg(key_hash), sum(payload_bytes)
+    INTO claims, seqs, keys, bytes
+    FROM (SELECT event_seq, CASE WHEN c.ordered THEN key_hash END AS key_hash, payload_bytes, attempt_count, tries, throttles, last_status, line
+          FROM outbox.queue WHERE ctid = ANY (candidates) ORDER BY event_seq FOR UPDATE SKIP LOCKED) locked;
+    IF claims IS NULL THEN
+        RETURN;
+    ELSIF cardinality(seqs) < cardinality(candidates) THEN
+        -- The later rows of a skipped row's key stay where they are, too.
+        c := outbox.take(c, ARRAY(
+            SELECT ctid FROM (SELECT ctid, event_seq = ANY (seqs) AS is_ours, key_hash,
+                                     bool_and(event_seq = ANY (seqs)) OVER (PARTITION BY key_hash ORDER BY event_seq) AS all_are
+                              FROM outbox.queue WHERE ctid = ANY (candidates)) q
+            WHERE all_are OR is_ours AND (key_hash IS NULL OR NOT c.ordered)), most);
+        RETURN;
+    END IF;
+
+    IF c.ordered THEN
+        SELECT * INTO behind, too_soon FROM outbox.out_of_turn(c, seqs, keys);
+    END IF;
+    IF behind IS NOT NULL OR too_soon IS NOT NULL OR cardinality(seqs) > most OR bytes > c.bytes THEN
+        SELECT array_agg(claim) FILTER (WHERE fits), array_agg((claim).event_seq) FILTER (WHERE fits),
+               array_agg((claim).key_hash) FILTER (WHERE fits), coalesce(sum((claim).payload_bytes) FILTER (WHERE fits), 0),
+               min(ARRAY[(claim).event_seq, (claim).payload_bytes]) FILTER (WHERE NOT fits)
+        INTO claims, seqs, keys, bytes, no_room
+        FROM (SELECT claim, count(*) OVER so_far <= most AND sum((claim).payload_bytes) OVER so_far <= c.bytes AS fits
+              FROM (SELECT unnest(claims) AS claim) listed WHERE (claim).event_seq NOT IN (SELECT unnest(behind || too_soon))
+              WINDOW so_far AS (ROWS UNBOUNDED PRECEDING)) free;
+        IF no_room[2] > c.bytes - bytes THEN
+            c.needed_bytes := no_room[2];
+        END IF;
+
+        -- Only a finished earlier row wakes a held one, so a row that waits for a later one is tried again shortly.
+        -- Nothing past `no_room` is touched: a held row must be behind one that is leased or has left the new line.
+        UPDATE outbox.queue
+        SET state = CASE WHEN event_seq = ANY (too_soon) THEN state ELSE 'held' END,
+            line = CASE line WHEN 'new' THEN 'due' ELSE line END, due_at = clock_timestamp() + interval '250 ms'
+        WHERE ctid = ANY (candidates) AND state = 'pending' AND event_seq < coalesce(no_room[1], event_seq + 1)
+          AND (event_seq IN (SELECT unnest(behind || too_soon))) IS TRUE;
+        c.has_set_aside := c.has_set_aside OR FOUND;
+    END IF;
+
+    c.claims := c.claims || claims;
+    c.own_seqs := c.own_seqs || seqs;
+    c.own_keys := c.own_keys || keys;
+    c.wanted := c.wanted - coalesce(cardinality(seqs), 0);
+    c.bytes := c.bytes - bytes;
+END $$;
