@@ -7,7 +7,7 @@ DECLARE
 BEGIN
     SELECT (SELECT event_seq FROM outbox.queue
             WHERE destination = c.destination AND event_seq > c.after AND event_seq <= c.head AND line = 'new' AND state = 'pending'
-              AND event_seq NOT IN (SELECT unnest(leased))
+              AND event_seq NOT IN (SELECT seq FROM (SELECT unnest(leased)) l(seq) WHERE seq > c.after)
             ORDER BY event_seq LIMIT 1),
            array_agg(first_due), array_agg(least(first_due, moment))
     INTO first_new, c.first_due, c.due_from

@@ -15,7 +15,7 @@ BEGIN
         -- One attempt at a time, the probe, finds out whether it is up again. `settle` sets the time of the next.
         IF asked AND open_at <= moment AND cardinality(c.own_seqs || c.other_seqs) = 0 THEN
             c := outbox.claim_probe(c, gate, takes_a_suspect);
-            UPDATE outbox.gates SET probes = probes + 1 WHERE destination = c.destination AND c.claims IS NOT NULL;
+            UPDATE outbox.gates SET probes = probes + 1 WHERE destination = c.destination AND c.claimed > 0;
         END IF;
         IF cardinality(c.own_seqs || c.other_seqs) > 0 THEN
             RETURN;
@@ -30,13 +30,13 @@ BEGIN
         -- A row that waited for another of its run would miss its time.
         c.run := 1;
         c := outbox.claim(c, turn, takes_a_suspect);
-        open_at := c.start_at + coalesce(cardinality(c.claims), 0) * interval '1 s' / c.rate;
-        UPDATE outbox.gates SET next_send_at = open_at WHERE destination = c.destination AND c.claims IS NOT NULL;
+        open_at := c.start_at + c.claimed * interval '1 s' / c.rate;
+        UPDATE outbox.gates SET next_send_at = open_at WHERE destination = c.destination AND c.claimed > 0;
         open_at := open_at - ahead / 2;
     END IF;
 
     -- If rows are due and none could be taken, someone has locked them. Asking again at once would not help.
-    IF asked AND c.claims IS NULL AND NOT c.has_set_aside AND least(c.first_due[1], c.first_due[2], c.first_due[4]) <= clock_timestamp() THEN
+    IF asked AND c.claimed = 0 AND NOT c.has_set_aside AND least(c.first_due[1], c.first_due[2], c.first_due[4]) <= clock_timestamp() THEN
         open_at := greatest(open_at, moment + interval '100 ms');
     END IF;
     c.next_at := least(c.first_due[1], c.first_due[2], c.first_due[4]);

@@ -11,14 +11,15 @@ DECLARE
     rest   int := c.wanted - share;
     first  int := cardinality(c.own_seqs) + 1;
     scan   int := share;
-    scanned  tid[];
+    scanned tid[];
+    leased int;
 BEGIN
     LOOP
         IF source = 'new' THEN
             scanned := ARRAY(
                 SELECT ctid FROM outbox.queue
                 WHERE destination = c.destination AND event_seq > c.after AND event_seq <= c.head AND line = 'new' AND state = 'pending'
-                  AND event_seq NOT IN (SELECT unnest(c.own_seqs || c.other_seqs))
+                  AND event_seq NOT IN (SELECT seq FROM (SELECT unnest(c.own_seqs || c.other_seqs)) l(seq) WHERE seq > c.after)
                 ORDER BY event_seq LIMIT scan);
         ELSE
             scanned := ARRAY(
@@ -29,7 +30,12 @@ BEGIN
                   AND (untried_at.destination IS NULL OR outbox.is_untried(q, untried_at))
                 ORDER BY due_at LIMIT scan);
         END IF;
+        leased := cardinality(c.own_seqs);
         c := outbox.take(c, scanned, c.wanted - rest);
+        IF source = 'new' AND cardinality(c.own_seqs) - leased = cardinality(scanned) AND scanned <> '{}' THEN
+            -- All were taken, so `advance` need not pass them.
+            c.after := c.own_seqs[cardinality(c.own_seqs)];
+        END IF;
         EXIT WHEN c.wanted = rest OR c.needed_bytes IS NOT NULL OR cardinality(scanned) < scan;
 
         c := outbox.advance(c);

@@ -13,11 +13,11 @@ BEGIN
     END IF;
     c.wanted := 1;
     c := outbox.advance(outbox.take(c, outbox.firsts_near(c, up_to, 1, gate), 1));
-    IF c.claims IS NULL THEN
+    IF c.claimed = 0 THEN
         c := outbox.claim(c, gate.probes, takes_a_suspect, gate);
     END IF;
-    c.untried_probe := c.claims IS NOT NULL;
-    IF c.claims IS NULL THEN
+    c.untried_probe := c.claimed > 0;
+    IF c.claimed = 0 THEN
         c := outbox.claim(c, gate.probes, takes_a_suspect);
     END IF;
 END $$;

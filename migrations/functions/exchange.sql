@@ -12,8 +12,8 @@ CREATE OR REPLACE FUNCTION outbox.exchange(
     OUT health text,
     -- Whether all of `holding` was still in the lease.
     OUT is_renewed boolean,
-    -- NULL if there are none.
-    OUT claims outbox.claimed[],
+    -- The deliveries that are newly leased, and their keys if the destination keeps order.
+    OUT event_seqs bigint[], OUT key_hashes bigint[], OUT pasts outbox.past[],
     -- If the claim is a probe, whether it is an untried delivery.
     OUT untried_probe boolean,
     OUT has_suspects boolean,
@@ -46,13 +46,13 @@ BEGIN
     place.mark := outbox.rewind(place.mark, horizon);
     c.destination := target; c.ordered := settings.ordered; c.wanted := wanted; c.bytes := bytes; c.run := run;
     c.after := (place.mark).after; c.head := horizon.head; c.due_from := place.due_from;
-    c.own_seqs := '{}'; c.own_keys := '{}'; c.has_set_aside := false;
+    c.own_seqs := '{}'; c.own_keys := '{}'; c.claimed := 0; c.has_set_aside := false;
 
     IF outbox.continue_replay(target) THEN
         chore_at := now();
     END IF;
     IF cardinality(place.leases) > 0 THEN
-        FOR lease IN SELECT * FROM outbox.leases l WHERE l.destination = target LOOP
+        FOR lease IN SELECT l.* FROM outbox.leases l WHERE l.destination = target LOOP
             IF lease.worker = worker AND lease.report >= report THEN
                 RAISE 'report % of worker % comes after a later one', report, worker;
             ELSIF lease.worker = worker THEN
@@ -98,7 +98,9 @@ BEGIN
     place.next_at := CASE WHEN place.next_at < moment THEN moment ELSE place.next_at END;
     PERFORM outbox.save_position(place);
 
-    claims := c.claims; untried_probe := c.untried_probe; needed_bytes := c.needed_bytes; rate := c.rate;
+    event_seqs := c.own_seqs[cardinality(c.own_seqs) - c.claimed + 1:];
+    key_hashes := c.own_keys[cardinality(c.own_seqs) - c.claimed + 1:];
+    pasts := c.pasts; untried_probe := c.untried_probe; needed_bytes := c.needed_bytes; rate := c.rate;
     has_suspects := coalesce(c.suspect_at <= moment, false);
     start_in_ms := date_part('epoch', coalesce(c.start_at, moment) - moment) * 1000;
     next_in_ms := date_part('epoch', least(chore_at, c.next_at, CASE WHEN NOT has_suspects THEN c.suspect_at END) - moment) * 1000;

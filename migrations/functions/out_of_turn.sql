@@ -19,9 +19,10 @@ BEGIN
                        (SELECT event_seq FROM outbox.queue
                         WHERE key_hash = k.key AND state <> 'held' AND line <> 'new' AND event_seq NOT IN (SELECT unnest(leased))
                         ORDER BY event_seq LIMIT 1),
-                       (SELECT event_seq FROM outbox.queue
-                        WHERE key_hash = k.key AND state = 'held' AND event_seq > last_leased AND event_seq NOT IN (SELECT unnest(seqs))
-                        ORDER BY event_seq LIMIT 1),
+                       CASE WHEN own > 0 THEN (
+                           SELECT event_seq FROM outbox.queue
+                           WHERE key_hash = k.key AND state = 'held' AND event_seq > last_leased AND event_seq NOT IN (SELECT unnest(seqs))
+                           ORDER BY event_seq LIMIT 1) END,
                        9223372036854775807) AS blocker
             FROM (SELECT key, array_agg(seq) FILTER (WHERE whose = 0) AS asking, max(seq) FILTER (WHERE whose > 0) AS last_leased,
                          count(*) FILTER (WHERE whose = 1)::int AS own, count(*) FILTER (WHERE whose = 2) AS others

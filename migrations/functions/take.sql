@@ -5,21 +5,22 @@
 -- waiting for a row that someone without the gate has locked, as from psql.
 CREATE OR REPLACE FUNCTION outbox.take(INOUT c outbox.claiming, candidates tid[], most int) LANGUAGE plpgsql AS $$
 DECLARE
-    claims   outbox.claimed[];
     seqs     bigint[];
     keys     bigint[];
+    sizes    int[];
     bytes    bigint;
     behind   bigint[];
     too_soon bigint[];
-    -- The first row that could have gone, but for which there is no room.
+    -- The first row that could have gone but for which there is no room: its event, and its size.
     no_room  bigint[];
 BEGIN
-    SELECT array_agg((event_seq, key_hash, payload_bytes, attempt_count, tries, throttles, last_status, line = 'suspect')::outbox.claimed),
-           array_agg(event_seq), array_agg(key_hash), sum(payload_bytes)
-    INTO claims, seqs, keys, bytes
-    FROM (SELECT event_seq, CASE WHEN c.ordered THEN key_hash END AS key_hash, payload_bytes, attempt_count, tries, throttles, last_status, line
+    SELECT array_agg(event_seq), array_agg(CASE WHEN c.ordered THEN key_hash END), array_agg(payload_bytes), sum(payload_bytes),
+           c.pasts || array_agg((event_seq, attempt_count, tries, throttles, last_status, line = 'suspect')::outbox.past)
+                      FILTER (WHERE attempt_count > 0)
+    INTO seqs, keys, sizes, bytes, c.pasts
+    FROM (SELECT event_seq, key_hash, payload_bytes, attempt_count, tries, throttles, last_status, line
           FROM outbox.queue WHERE ctid = ANY (candidates) ORDER BY event_seq FOR UPDATE SKIP LOCKED) locked;
-    IF claims IS NULL THEN
+    IF seqs IS NULL THEN
         RETURN;
     ELSIF cardinality(seqs) < cardinality(candidates) THEN
         -- The later rows of a skipped row's key stay where they are, too.
@@ -35,12 +36,12 @@ BEGIN
         SELECT * INTO behind, too_soon FROM outbox.out_of_turn(c, seqs, keys);
     END IF;
     IF behind IS NOT NULL OR too_soon IS NOT NULL OR cardinality(seqs) > most OR bytes > c.bytes THEN
-        SELECT array_agg(claim) FILTER (WHERE fits), array_agg((claim).event_seq) FILTER (WHERE fits),
-               array_agg((claim).key_hash) FILTER (WHERE fits), coalesce(sum((claim).payload_bytes) FILTER (WHERE fits), 0),
-               min(ARRAY[(claim).event_seq, (claim).payload_bytes]) FILTER (WHERE NOT fits)
-        INTO claims, seqs, keys, bytes, no_room
-        FROM (SELECT claim, count(*) OVER so_far <= most AND sum((claim).payload_bytes) OVER so_far <= c.bytes AS fits
-              FROM (SELECT unnest(claims) AS claim) listed WHERE (claim).event_seq NOT IN (SELECT unnest(behind || too_soon))
+        SELECT array_agg(seq) FILTER (WHERE fits), array_agg(key) FILTER (WHERE fits), coalesce(sum(size) FILTER (WHERE fits), 0),
+               min(ARRAY[seq, size]) FILTER (WHERE NOT fits)
+        INTO seqs, keys, bytes, no_room
+        FROM (SELECT *, count(*) OVER so_far <= most AND sum(size) OVER so_far <= c.bytes AS fits
+              FROM (SELECT unnest(seqs), unnest(keys), unnest(sizes)) listed(seq, key, size)
+              WHERE seq NOT IN (SELECT unnest(behind || too_soon))
               WINDOW so_far AS (ROWS UNBOUNDED PRECEDING)) free;
         IF no_room[2] > c.bytes - bytes THEN
             c.needed_bytes := no_room[2];
@@ -56,9 +57,9 @@ BEGIN
         c.has_set_aside := c.has_set_aside OR FOUND;
     END IF;
 
-    c.claims := c.claims || claims;
     c.own_seqs := c.own_seqs || seqs;
     c.own_keys := c.own_keys || keys;
+    c.claimed := c.claimed + coalesce(cardinality(seqs), 0);
     c.wanted := c.wanted - coalesce(cardinality(seqs), 0);
     c.bytes := c.bytes - bytes;
 END $$;

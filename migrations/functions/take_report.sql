@@ -17,11 +17,12 @@ BEGIN
     END IF;
 
     SELECT coalesce(array_agg(seq) FILTER (WHERE is_held), '{}'), coalesce(array_agg(key) FILTER (WHERE is_held), '{}'),
-           array_agg(seq) FILTER (WHERE NOT is_held AND seq NOT IN (SELECT unnest(seen.finished || seen.staying)))
+           array_agg(seq) FILTER (WHERE NOT is_held)
     INTO c.own_seqs, c.own_keys, unsettled
     FROM (SELECT seq, key, seq IN (SELECT unnest(holding)) AS is_held
           FROM (SELECT unnest(c.own_seqs), unnest(c.own_keys)) lease(seq, key) OFFSET 0) lease;
-    IF unsettled IS NOT NULL THEN
+    IF cardinality(unsettled) > coalesce(cardinality(seen.finished || seen.staying), 0) THEN
+        unsettled := ARRAY(SELECT unnest(unsettled) EXCEPT SELECT unnest(seen.finished || seen.staying));
         PERFORM outbox.record_losses(c.destination, ARRAY(SELECT unnest(unsettled) INTERSECT SELECT unnest(abandoned)), now());
         PERFORM outbox.give_back(c.destination, ARRAY(SELECT unnest(unsettled) EXCEPT SELECT unnest(abandoned)), c.ordered);
     END IF;

@@ -100,11 +100,9 @@ CREATE INDEX queue_due ON outbox.queue (destination, line, due_at) WHERE state =
 CREATE INDEX queue_unheld_by_key ON outbox.queue (key_hash, event_seq) WHERE state <> 'held' AND line <> 'new' AND key_hash IS NOT NULL;
 CREATE INDEX queue_by_state ON outbox.queue (destination, state, event_seq) WHERE state IN ('held', 'failed') OR line <> 'new';
 
--- What a worker is told of a delivery that it has claimed.
-CREATE TYPE outbox.claimed AS (
+-- What a worker is told of a claimed delivery that has been attempted before.
+CREATE TYPE outbox.past AS (
     event_seq     bigint,
-    key_hash      bigint,
-    payload_bytes int,
     attempt_count int,
     tries         smallint,
     throttles     smallint,
@@ -125,6 +123,8 @@ CREATE TYPE outbox.claiming AS (
     own_keys      bigint[],
     other_seqs    bigint[],
     other_keys    bigint[],
+    -- How many at the end of `own_seqs` this exchange has added.
+    claimed       int,
     -- As in the position.
     after         bigint,
     head          bigint,
@@ -133,7 +133,7 @@ CREATE TYPE outbox.claiming AS (
     first_due     timestamptz[],
     has_set_aside boolean,
     -- The results, which `exchange` explains.
-    claims        outbox.claimed[],
+    pasts         outbox.past[],
     untried_probe boolean,
     needed_bytes  int,
     rate          float8,

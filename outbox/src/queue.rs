@@ -1,8 +1,9 @@
 //! The worker's side of the queue.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
-use outboxd_shared::{Db, Error, Result};
+use outboxd_shared::{Db, Result};
 use tokio::time::Instant;
 use uuid::Uuid;
 
@@ -87,10 +88,10 @@ pub async fn exchange(db: &Db, destination: i32, report: &Report) -> Result<Assi
     let attempts: Vec<_> =
         report.attempts.iter().map(|attempt| AttemptRow::of(attempt, now)).collect();
     db.run(async |connection| {
-        let mut row = sqlx::query!(
+        let row = sqlx::query!(
             r#"SELECT version AS "version!", health AS "health!: Health", is_renewed AS "is_renewed!",
-                      coalesce(claims, '{}') AS "claims!: Vec<ClaimRow>", untried_probe, has_suspects AS "has_suspects!",
-                      needed_bytes, rate, start_in_ms AS "start_in_ms!", next_in_ms
+                      event_seqs AS "event_seqs!", key_hashes AS "key_hashes!: Vec<Option<i64>>", pasts AS "pasts: Vec<PastRow>",
+                      untried_probe, has_suspects AS "has_suspects!", needed_bytes, rate, start_in_ms AS "start_in_ms!", next_in_ms
                FROM outbox.exchange($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)"#,
             destination,
             report.worker,
@@ -106,17 +107,17 @@ pub async fn exchange(db: &Db, destination: i32, report: &Report) -> Result<Assi
         .fetch_one(&mut *connection)
         .await?;
 
-        row.claims.sort_unstable_by_key(|claim| claim.event_seq);
-        let seqs: Vec<_> = row.claims.iter().map(|claim| claim.event_seq).collect();
         let events = sqlx::query!(
             r#"SELECT seq, id, type, key, published_at, data::text AS "data!" FROM outbox.events WHERE seq = ANY ($1) ORDER BY seq"#,
-            &seqs
+            &row.event_seqs
         );
-        let events = if seqs.is_empty() { vec![] } else { events.fetch_all(connection).await? };
+        let events = if row.event_seqs.is_empty() { vec![] } else { events.fetch_all(connection).await? };
+        let keys: HashMap<_, _> = row.event_seqs.into_iter().zip(row.key_hashes).collect();
+        let pasts: HashMap<_, _> = row.pasts.into_iter().flatten().map(|past| (past.event_seq, past)).collect();
         let probe = row.untried_probe.map(|untried| if untried { Probe::Untried } else { Probe::Retry });
         let claims = events.into_iter().map(|event| {
-            let position = seqs.binary_search(&event.seq).map_err(|_| Error::Inconsistent("an unclaimed event was read".into()))?;
-            let ClaimRow { event_seq, key_hash, attempt_count, tries, throttles, last_status, is_suspect, .. } = row.claims[position];
+            let (event_seq, key) = (event.seq, keys[&event.seq]);
+            let PastRow { attempt_count, tries, throttles, last_status, is_suspect, .. } = pasts.get(&event_seq).copied().unwrap_or_default();
             let message = Message {
                 delivery_id: DeliveryId { event_seq, destination },
                 event_id: event.id,
@@ -126,7 +127,7 @@ pub async fn exchange(db: &Db, destination: i32, report: &Report) -> Result<Assi
                 data: event.data,
             };
             let past = Past { tries, throttles, last_status: last_status.map(|status| status as u16), probe };
-            Ok(Claim { key: key_hash, attempt: attempt_count + 1, past, is_suspect, message })
+            Claim { key, attempt: attempt_count + 1, past, is_suspect, message }
         });
 
         let from_now = |milliseconds: f64| Duration::from_secs_f64(milliseconds.max(0.0) / 1000.0);
@@ -135,7 +136,7 @@ pub async fn exchange(db: &Db, destination: i32, report: &Report) -> Result<Assi
             health: row.health,
             is_renewed: row.is_renewed,
             needed_bytes: row.needed_bytes.map(|bytes| bytes as usize),
-            claims: claims.collect::<Result<_>>()?,
+            claims: claims.collect(),
             has_suspects: row.has_suspects,
             rate: row.rate,
             start_in: from_now(row.start_in_ms),
@@ -145,13 +146,11 @@ pub async fn exchange(db: &Db, destination: i32, report: &Report) -> Result<Assi
     .await
 }
 
-/// A claimed delivery, as `outbox.exchange` gives it.
-#[derive(Debug, sqlx::Type)]
-#[sqlx(type_name = "outbox.claimed")]
-struct ClaimRow {
+/// A claimed delivery's past, as `outbox.exchange` gives it.
+#[derive(Clone, Copy, Debug, Default, sqlx::Type)]
+#[sqlx(type_name = "outbox.past")]
+struct PastRow {
     event_seq: i64,
-    key_hash: Option<i64>,
-    payload_bytes: i32,
     attempt_count: i32,
     tries: i16,
     throttles: i16,
