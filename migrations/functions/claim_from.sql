@@ -8,11 +8,12 @@ CREATE OR REPLACE FUNCTION outbox.claim_from(INOUT c outbox.claiming, source out
 LANGUAGE plpgsql AS $$
 DECLARE
     widest CONSTANT int := 4000;
-    rest   int := c.wanted - share;
-    first  int := cardinality(c.own_seqs) + 1;
-    scan   int := share;
+    -- What is left for the other lines.
+    rest    int := c.wanted - share;
+    first   int := cardinality(c.own_seqs) + 1;
+    scan    int := share;
     scanned tid[];
-    leased int;
+    before  int;
 BEGIN
     LOOP
         IF source = 'new' THEN
@@ -30,11 +31,15 @@ BEGIN
                   AND (untried_at.destination IS NULL OR outbox.is_untried(q, untried_at))
                 ORDER BY due_at LIMIT scan);
         END IF;
-        leased := cardinality(c.own_seqs);
+        before := c.claimed;
         c := outbox.take(c, scanned, c.wanted - rest);
-        IF source = 'new' AND cardinality(c.own_seqs) - leased = cardinality(scanned) AND scanned <> '{}' THEN
-            -- All were taken, so `advance` need not pass them.
-            c.after := c.own_seqs[cardinality(c.own_seqs)];
+        IF source = 'new' AND c.claimed - before = cardinality(scanned) THEN
+            -- All were taken, so the line's new start is known.
+            c.after := CASE WHEN cardinality(scanned) < scan THEN c.head ELSE c.own_seqs[cardinality(c.own_seqs)] END;
+            c.first_due[4] := CASE WHEN c.after < c.head THEN c.first_due[4] END;
+            IF c.wanted = rest OR c.after = c.head THEN
+                RETURN;
+            END IF;
         END IF;
         EXIT WHEN c.wanted = rest OR c.needed_bytes IS NOT NULL OR cardinality(scanned) < scan;
 

@@ -9,6 +9,7 @@ DECLARE
     keys     bigint[];
     sizes    int[];
     bytes    bigint;
+    refused  record;
     behind   bigint[];
     too_soon bigint[];
     -- The first row that could have gone but for which there is no room: its event, and its size.
@@ -33,7 +34,8 @@ BEGIN
     END IF;
 
     IF c.ordered THEN
-        SELECT * INTO behind, too_soon FROM outbox.out_of_turn(c, seqs, keys);
+        refused := outbox.out_of_turn(c, seqs, keys);
+        behind := refused.behind; too_soon := refused.too_soon;
     END IF;
     IF behind IS NOT NULL OR too_soon IS NOT NULL OR cardinality(seqs) > most OR bytes > c.bytes THEN
         SELECT array_agg(seq) FILTER (WHERE fits), array_agg(key) FILTER (WHERE fits), coalesce(sum(size) FILTER (WHERE fits), 0),
