@@ -1,6 +1,7 @@
 """Requests over HTTP, driven by wrk."""
 
 import json
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -61,6 +62,8 @@ def place(
     load = wrk(
         box.address, box.key, "orders", skus, lines, connections=connections, seconds=seconds
     )
+    # wrk does not wait for its last requests, which must not count toward the next load.
+    time.sleep(0.3)
     assert 0 <= box.one(count) - before - (load.answered - load.refused) <= connections, (
         "answers and orders differ"
     )
