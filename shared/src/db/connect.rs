@@ -36,11 +36,7 @@ const SESSION_SETTINGS: &str = "
     SET enable_hashjoin = off;
     SET enable_mergejoin = off;
     SET max_parallel_workers_per_gather = 0;
-    SET jit = off;
-
-    -- glibc returns freed memory to the kernel until it has once freed a large block (see mallopt). Without
-    -- this, each batch would spend a quarter of its time getting the same pages back.
-    SELECT octet_length(repeat(repeat(' ', 1000), 4000))";
+    SET jit = off";
 
 const LONG_WORK: &str = "
     SET statement_timeout = 0; SET lock_timeout = 0; RESET plan_cache_mode; RESET enable_seqscan;
