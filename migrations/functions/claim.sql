@@ -8,7 +8,7 @@ DECLARE
                                                CASE WHEN c.first_due[2] <= moment THEN 'replay' END,
                                                CASE WHEN c.first_due[4] IS NOT NULL THEN 'new' END], NULL);
 BEGIN
-    IF takes_a_suspect AND c.first_due[3] <= moment THEN
+    IF takes_a_suspect AND c.wanted > 0 AND c.first_due[3] <= moment THEN
         c := outbox.claim_from(c, 'suspect', 1, untried_at);
     END IF;
     FOR left_over IN REVERSE cardinality(lines)..1 LOOP

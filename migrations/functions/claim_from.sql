@@ -13,15 +13,20 @@ DECLARE
     first   int := cardinality(c.own_seqs) + 1;
     scan    int := share;
     scanned tid[];
+    start   bigint;
     before  int;
 BEGIN
     LOOP
         IF source = 'new' THEN
             scanned := ARRAY(
                 SELECT ctid FROM outbox.queue
-                WHERE destination = c.destination AND event_seq > c.after AND event_seq <= c.head AND line = 'new' AND state = 'pending'
-                  AND event_seq NOT IN (SELECT seq FROM (SELECT unnest(c.own_seqs || c.other_seqs)) l(seq) WHERE seq > c.after)
+                WHERE destination = c.destination AND event_seq > (c.mark).after AND event_seq <= (c.mark).head
+                  AND line = 'new' AND state = 'pending'
+                  AND event_seq NOT IN (SELECT seq FROM (SELECT unnest(c.own_seqs || c.other_seqs)) l(seq) WHERE seq > (c.mark).after)
                 ORDER BY event_seq LIMIT scan);
+            start := (c.mark).after;
+            c.mark := outbox.catch_up(c.mark);
+            CONTINUE WHEN (c.mark).after < start;
         ELSE
             scanned := ARRAY(
                 SELECT ctid FROM outbox.queue q
@@ -35,9 +40,9 @@ BEGIN
         c := outbox.take(c, scanned, c.wanted - rest);
         IF source = 'new' AND c.claimed - before = cardinality(scanned) THEN
             -- All were taken, so the line's new start is known.
-            c.after := CASE WHEN cardinality(scanned) < scan THEN c.head ELSE c.own_seqs[cardinality(c.own_seqs)] END;
-            c.first_due[4] := CASE WHEN c.after < c.head THEN c.first_due[4] END;
-            IF c.wanted = rest OR c.after = c.head THEN
+            c.mark.after := CASE WHEN cardinality(scanned) < scan THEN (c.mark).head ELSE c.own_seqs[cardinality(c.own_seqs)] END;
+            c.first_due[4] := CASE WHEN (c.mark).after < (c.mark).head THEN c.first_due[4] END;
+            IF c.wanted = rest OR (c.mark).after = (c.mark).head THEN
                 RETURN;
             END IF;
         END IF;
@@ -45,7 +50,7 @@ BEGIN
 
         c := outbox.advance(c);
         IF scan = widest THEN
-            c := outbox.take(c, outbox.firsts_near(c, c.head, c.wanted - rest), c.wanted - rest);
+            c := outbox.take(c, outbox.firsts_near(c, (c.mark).head, c.wanted - rest), c.wanted - rest);
             EXIT;
         END IF;
         scan := least(scan * 8, widest);

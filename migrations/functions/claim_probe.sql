@@ -4,7 +4,7 @@
 CREATE OR REPLACE FUNCTION outbox.claim_probe(INOUT c outbox.claiming, gate outbox.gates, takes_a_suspect boolean)
 LANGUAGE plpgsql AS $$
 DECLARE
-    up_to bigint := c.head;
+    up_to bigint := (c.mark).head;
 BEGIN
     IF gate.probes % 2 = 1 THEN
         SELECT oldest + (newest - oldest) * random() INTO up_to

@@ -15,7 +15,10 @@ BEGIN
                last_attempt_at, last_duration_ms, last_status, last_error, last_response
         FROM gone
     )
-    SELECT array_agg(event_seq), array_agg(key_hash) INTO freed, keys FROM gone;
+    -- A held row frees nothing, since whatever held it holds the later ones too, unless it was next in a run.
+    SELECT array_agg(event_seq), array_agg(CASE WHEN state <> 'held' OR event_seq IN (
+               SELECT unnest(event_seqs) FROM outbox.leases WHERE destination = target) THEN key_hash END)
+    INTO freed, keys FROM gone;
     PERFORM outbox.wake_next(freed, keys);
     RETURN coalesce(cardinality(freed), 0);
 END $$;

@@ -10,9 +10,9 @@ DECLARE
     late_commits CONSTANT interval := '10 s';
     reached int[];
 BEGIN
-    -- This comes first, so that the publisher of an event which the poll does not see will send a NOTIFY.
-    PERFORM setval('outbox.doorbell', 0) FROM outbox.doorbell WHERE last_value <> 0;
     mark := outbox.rewind(coalesce(mark, (0, 0, '{}', '{}')::outbox.mark), outbox.horizon());
+    -- The next publisher will send a NOTIFY. This is a write, so it must come after `horizon`.
+    PERFORM setval('outbox.doorbell', 0) FROM outbox.doorbell WHERE last_value <> 0;
     IF mark.head - mark.after > many THEN
         reached := ARRAY(SELECT number FROM outbox.destinations ORDER BY number);
     ELSIF mark.head > mark.after THEN

@@ -43,9 +43,8 @@ BEGIN
     SELECT d.version, d.ordered, d.rate_per_second, d.breaker_threshold, d.deleted_at INTO settings
     FROM outbox.destinations d WHERE d.number = target;
     place := outbox.position_of(target);
-    place.mark := outbox.rewind(place.mark, horizon);
     c.destination := target; c.ordered := settings.ordered; c.wanted := wanted; c.bytes := bytes; c.run := run;
-    c.after := (place.mark).after; c.head := horizon.head; c.due_from := place.due_from;
+    c.mark := outbox.rewind(place.mark, horizon); c.due_from := place.due_from;
     c.own_seqs := '{}'; c.own_keys := '{}'; c.claimed := 0; c.has_set_aside := false;
 
     IF outbox.continue_replay(target) THEN
@@ -86,7 +85,7 @@ BEGIN
     END IF;
 
     moment := clock_timestamp();
-    place.mark.after := c.after;
+    place.mark := c.mark;
     place.due_from := c.due_from;
     place.leases := others;
     place.next_at := least(chore_at, c.next_at, c.suspect_at);

@@ -1,10 +1,8 @@
 -- The earliest unfinished delivery of this row's key, if that is another.
-CREATE OR REPLACE FUNCTION outbox.held_by(q outbox.queue) RETURNS bigint LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    place outbox.positions := outbox.position_of(q.destination);
-BEGIN
-    RETURN nullif(least(
-        outbox.first_of_key(q, (place.mark).after),
-        (SELECT l.event_seqs[array_position(l.key_hashes, q.key_hash)] FROM unnest(place.leases) l
-         WHERE q.key_hash = ANY (l.key_hashes))), q.event_seq);
-END $$;
+CREATE OR REPLACE FUNCTION outbox.held_by(q outbox.queue) RETURNS TABLE (seq bigint) LANGUAGE sql STABLE AS $$
+    SELECT nullif(least(first.seq, CASE WHEN cardinality(place.leases) > 0 THEN (
+               SELECT min(l.event_seqs[array_position(l.key_hashes, q.key_hash)]) FROM unnest(place.leases) l
+               WHERE q.key_hash IS NOT NULL) END), q.event_seq)
+    FROM (SELECT (mark).after, leases FROM outbox.positions WHERE destination = q.destination ORDER BY turn DESC LIMIT 1) place,
+         outbox.first_of_key(q, place.after) first
+$$;

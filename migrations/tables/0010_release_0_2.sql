@@ -95,6 +95,8 @@ ALTER TABLE outbox.queue
     -- The time that the receiver asked us to wait for.
     ADD not_before timestamptz;
 ALTER TABLE outbox.queue ALTER line SET DEFAULT 'new';
+-- This now holds only for leased rows.
+UPDATE outbox.queue SET resend = false WHERE resend;
 -- A new row is in the primary key alone.
 CREATE INDEX queue_due ON outbox.queue (destination, line, due_at) WHERE state = 'pending' AND line <> 'new';
 CREATE INDEX queue_unheld_by_key ON outbox.queue (key_hash, event_seq) WHERE state <> 'held' AND line <> 'new' AND key_hash IS NOT NULL;
@@ -126,8 +128,7 @@ CREATE TYPE outbox.claiming AS (
     -- How many at the end of `own_seqs` this exchange has added.
     claimed       int,
     -- As in the position.
-    after         bigint,
-    head          bigint,
+    mark          outbox.mark,
     due_from      timestamptz[],
     -- When the first row of each line is due, in the order of `outbox.line`.
     first_due     timestamptz[],

@@ -171,7 +171,8 @@ async fn add_details(
                             WHERE destination = wanted.destination AND event_seq = wanted.seq) a)
                   END AS "earlier: Json<Vec<Attempt>>",
                   CASE WHEN has_a_turn THEN (
-                      SELECT outbox.held_by(q) FROM outbox.queue q WHERE q.destination = wanted.destination AND q.event_seq = wanted.seq
+                      SELECT first.seq FROM outbox.queue q, outbox.held_by(q) first
+                      WHERE q.destination = wanted.destination AND q.event_seq = wanted.seq
                         AND (SELECT ordered FROM outbox.destinations WHERE number = wanted.destination))
                   END AS held_by
            FROM unnest($1::int[], $2::bigint[], $3::bool[], $4::bool[])

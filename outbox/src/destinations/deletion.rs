@@ -59,10 +59,11 @@ pub async fn delete(
     refuse_unless_agreed(transaction, number, discard).await?;
     secrets::erase(transaction, number).await?;
     // History needs the name. The kind's settings go whole: an address or a template can hold a credential
-    // that masking does not know for one.
+    // that masking does not know for one. Polls pass over a paused destination, and must still find late commits.
     sqlx::query!(
         "WITH unsubscribed AS (DELETE FROM outbox.subscriptions WHERE destination = $1),
-              stopped AS (DELETE FROM outbox.replays WHERE destination = $1)
+              stopped AS (DELETE FROM outbox.replays WHERE destination = $1),
+              unpaused AS (UPDATE outbox.gates SET paused_at = NULL WHERE destination = $1)
          UPDATE outbox.destinations SET deleted_at = now(), definition = $2 WHERE number = $1",
         number,
         json!(stored.destination.definition.options),

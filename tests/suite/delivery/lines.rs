@@ -81,3 +81,51 @@ async fn a_new_event_and_a_due_retry_wait_neither_for_a_replay_nor_for_a_backlog
     assert!(place_of(&hook, "new", before).await < 50);
     assert!(place_of(&hook, "retry", before).await < 50);
 }
+
+#[tokio::test]
+async fn a_transaction_that_commits_during_a_claim_has_its_events_sent_in_order() {
+    let hook = Hook::start(json!({})).await;
+    let (app, db) = (&hook.app, &hook.app.db);
+    let mut late = db.hold(r#"SELECT outbox.publish('thing.changed', '"first"', 'key')"#).await;
+    let _worker = app.worker().await;
+    reaches(app, &hook.publish("other", "-").await, "delivered").await;
+    late.execute(r#"SELECT outbox.publish('thing.changed', '"second"', 'key')"#).await.unwrap();
+    let mut gate = db.hold("SELECT FROM outbox.gates FOR UPDATE").await;
+    hook.publish("other", "-").await;
+    db.wait_for_blocked(1).await;
+
+    late.execute("COMMIT").await.unwrap();
+    gate.execute("COMMIT").await.unwrap();
+
+    drained(app).await;
+    assert_eq!(hook.labels().replace("- ", "").replace(" -", ""), "first second");
+}
+
+#[tokio::test]
+async fn a_late_commit_to_a_destination_that_was_deleted_while_paused_is_discarded() {
+    let hook = Hook::start(json!({})).await;
+    let (app, db) = (&hook.app, &hook.app.db);
+    let mut late = db.hold("SELECT outbox.publish('thing.changed', '1')").await;
+    hook.control("pause").await;
+    assert!(app.admin.call("DELETE", &hook.path()).await.status < 300);
+    let worker = app.worker().await;
+    wait_for_rows(app, "outbox.positions WHERE next_at IS NULL", 1).await;
+    worker.stop().await;
+
+    late.execute("COMMIT").await.unwrap();
+    let _worker = app.worker().await;
+
+    wait_for_rows(app, "outbox.history WHERE state = 'discarded'", 1).await;
+}
+
+#[tokio::test]
+async fn a_worker_with_no_room_is_given_no_suspect() {
+    let hook = Hook::start(json!({})).await;
+    publish_series(&hook.app, "thing.changed", 2, "NULL").await;
+    hook.app.db.execute("UPDATE outbox.queue SET line = 'suspect' WHERE event_seq = 1").await;
+
+    let exchange = "SELECT event_seqs, has_suspects FROM outbox.exchange(
+        1, gen_random_uuid(), 1, '{}', '{}', '{}', wanted => 0, bytes => 1000, run => 1, takes_a_suspect => true)";
+
+    assert_eq!(hook.app.db.rows::<(Vec<i64>, bool)>(exchange).await, [(vec![], true)]);
+}

@@ -232,8 +232,8 @@ impl Lane {
         let began = Instant::now();
         self.woken = false;
         let mut report = self.holdings.report(began);
-        report.takes_a_suspect = self.suspects.take_turn(began);
         report.wanted = self.room().min(pace::LARGEST_CLAIM);
+        report.takes_a_suspect = report.wanted > 0 && self.suspects.take_turn(began);
         if self.holdings.outlet().kind.profile().repeats_are_dropped {
             report.run = self.holdings.pace.run();
         }
