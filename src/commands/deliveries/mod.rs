@@ -9,7 +9,7 @@ use indicatif::ProgressBar;
 use outboxd_outbox::DeliveryId;
 use outboxd_outbox::deliveries::{self, Action};
 use outboxd_shared::Db;
-use outboxd_shared::page::PageRequest;
+use outboxd_shared::page::{Page, PageRequest};
 
 use self::filter::Filter;
 use crate::connection::Connection;
@@ -64,15 +64,18 @@ async fn export(db: &Db, filter: Filter) -> anyhow::Result<()> {
         ProgressBar::no_length()
     };
     progress.set_style(indicatif::ProgressStyle::with_template("{human_pos} exported")?);
-    let mut cursor = None;
+    let fetch =
+        async |cursor| deliveries::export(db, &filter, &PageRequest::new(1000, cursor)).await;
+    let mut page = fetch(None).await?;
     loop {
-        let page = deliveries::export(db, &filter, &PageRequest::new(1000, cursor)).await?;
-        output::print_json_lines(&page.data)?;
-        progress.inc(page.data.len() as u64);
-        cursor = page.next_cursor;
-        if cursor.is_none() {
-            return Ok(());
-        }
+        let Page { data, next_cursor } = page;
+        progress.inc(data.len() as u64);
+        // One page is written while the next is read.
+        let printing = tokio::task::spawn_blocking(move || output::print_json_lines(&data));
+        let Some(cursor) = next_cursor else { return printing.await? };
+        let next = fetch(Some(cursor)).await;
+        printing.await??;
+        page = next?;
     }
 }
 
