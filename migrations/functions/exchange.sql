@@ -50,7 +50,7 @@ BEGIN
     IF outbox.continue_replay(target) THEN
         chore_at := now();
     END IF;
-    IF cardinality(place.leases) > 0 THEN
+    IF cardinality(place.leases) + cardinality(attempts) + cardinality(abandoned) > 0 THEN
         FOR lease IN SELECT l.* FROM outbox.leases l WHERE l.destination = target LOOP
             IF lease.worker = worker AND lease.report >= report THEN
                 RAISE 'report % of worker % comes after a later one', report, worker;

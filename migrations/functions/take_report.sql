@@ -27,6 +27,12 @@ BEGIN
         PERFORM outbox.give_back(c.destination, ARRAY(SELECT unnest(unsettled) EXCEPT SELECT unnest(abandoned)), c.ordered);
     END IF;
 
+    -- The worker has lived to report these, so they are not what kills workers, and their loss is forgiven.
+    IF cardinality(abandoned) + cardinality(attempts) > coalesce(cardinality(seen.finished || seen.staying), 0) THEN
+        UPDATE outbox.queue SET losses = losses - 1
+        WHERE ctid = ANY (outbox.rows_of(c.destination, abandoned || ARRAY(SELECT event_seq FROM unnest(attempts)))) AND losses > 0;
+    END IF;
+
     -- A key whose run goes on is woken when that ends.
     IF (SELECT true FROM outbox.queue WHERE destination = c.destination AND state = 'held' AND event_seq > seen.oldest_finished
         ORDER BY event_seq LIMIT 1) THEN

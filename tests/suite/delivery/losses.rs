@@ -56,6 +56,22 @@ async fn a_delivery_that_kills_its_workers_fails_and_its_neighbours_do_not() {
 }
 
 #[tokio::test]
+async fn a_loss_does_not_count_against_its_delivery_once_that_worker_is_back() {
+    let hook = Hook::start(json!({"timeout_ms": 300_000})).await;
+    hook.receiver.always(Reply::hang());
+    hook.publish("key", "innocent").await;
+    let frozen = hook.app.worker().await;
+    hook.receiver.wait_for(1).await;
+    frozen.freeze();
+    let _other = hook.app.worker().await;
+    wait_for_rows(&hook.app, "outbox.queue WHERE losses = 1", 1).await;
+
+    frozen.thaw();
+
+    wait_for_rows(&hook.app, "outbox.queue WHERE losses = 0 AND last_error = 'lost'", 1).await;
+}
+
+#[tokio::test]
 async fn hanging_destinations_leave_a_healthy_one_its_sockets_under_a_low_limit() {
     let healthy = Hook::start(json!({"event_types": ["wanted"]})).await;
     let (app, hanging) = (&healthy.app, Receiver::start().await);

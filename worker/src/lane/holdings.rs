@@ -240,14 +240,14 @@ impl Holdings {
             count = self.len(),
             "leases ran out; those deliveries go again"
         );
+        self.abandoned.extend(self.events().collect::<Vec<_>>());
         self.release_waiting();
         self.waiting = Waiting::default();
         self.sends.clear();
         self.has_released = true;
-        for (event_seq, (key, bytes)) in self.sending.drain() {
+        for (_, (key, bytes)) in self.sending.drain() {
             self.crowd.free(bytes);
             self.broken_runs.extend(key);
-            self.abandoned.push(event_seq);
         }
     }
 
