@@ -1,6 +1,6 @@
 -- Claims what the breaker and the rate limit allow now, and works out when to claim again. The caller holds the gate.
 CREATE OR REPLACE FUNCTION outbox.claim_at_pace(
-    INOUT c outbox.claiming, gate outbox.gates, rate_limit float8, turn bigint, takes_a_suspect boolean
+    INOUT c outbox.claiming, gate outbox.gates, rate_limit float8, takes_a_suspect boolean
 ) LANGUAGE plpgsql AS $$
 DECLARE
     -- Under a rate limit each delivery gets a time to be sent at. Those are handed out this far ahead.
@@ -21,7 +21,7 @@ BEGIN
             RETURN;
         END IF;
     ELSIF c.rate IS NULL THEN
-        c := outbox.claim(c, turn, takes_a_suspect);
+        c := outbox.claim(c, takes_a_suspect);
         open_at := moment;
     ELSE
         c.start_at := greatest(moment, open_at);
@@ -29,7 +29,7 @@ BEGIN
         asked := c.wanted > 0;
         -- A row that waited for another of its run would miss its time.
         c.run := 1;
-        c := outbox.claim(c, turn, takes_a_suspect);
+        c := outbox.claim(c, takes_a_suspect);
         open_at := c.start_at + c.claimed * interval '1 s' / c.rate;
         UPDATE outbox.gates SET next_send_at = open_at WHERE destination = c.destination AND c.claimed > 0;
         open_at := open_at - ahead / 2;

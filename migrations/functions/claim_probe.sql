@@ -14,10 +14,10 @@ BEGIN
     c.wanted := 1;
     c := outbox.advance(outbox.take(c, outbox.firsts_near(c, up_to, 1, gate), 1));
     IF c.claimed = 0 THEN
-        c := outbox.claim(c, gate.probes, takes_a_suspect, gate);
+        c := outbox.claim(c, takes_a_suspect, gate);
     END IF;
     c.untried_probe := c.claimed > 0;
     IF c.claimed = 0 THEN
-        c := outbox.claim(c, gate.probes, takes_a_suspect);
+        c := outbox.claim(c, takes_a_suspect);
     END IF;
 END $$;

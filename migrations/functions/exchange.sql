@@ -81,7 +81,7 @@ BEGIN
     health := outbox.health(gate, settings.deleted_at);
     c := outbox.advance(c);
     IF health IN ('healthy', 'down') THEN
-        c := outbox.claim_at_pace(c, gate, settings.rate_per_second, place.turn, takes_a_suspect);
+        c := outbox.claim_at_pace(c, gate, settings.rate_per_second, takes_a_suspect);
     END IF;
 
     moment := clock_timestamp();
