@@ -25,6 +25,7 @@ pub use self::crowd::{ROOMY, Totals};
 use self::holdings::Holdings;
 use self::pace::Pace;
 use self::suspects::Suspects;
+use self::turns::Turn;
 pub use self::turns::Turns;
 use crate::context::Context;
 use crate::trouble::Trouble;
@@ -72,7 +73,7 @@ pub async fn run(
     let (crowd, pace) = (Crowd::join(context.totals.clone()), Pace::unknown(!starts_in_a_crowd));
     let loading = async {
         loop {
-            let turn = context.turns.take(pace.is_prompt).await;
+            let turn = take_turn(&context, pace.is_prompt).await;
             if let Some(courier) = trouble.watch(load(&context, destination).await) {
                 return (courier, turn);
             }
@@ -108,8 +109,13 @@ pub async fn run(
             return;
         }
         lane.holdings.set_claiming(true);
-        turn = lane.holdings.during(context.turns.take(lane.holdings.pace.is_prompt)).await;
+        turn = lane.holdings.during(take_turn(&context, lane.holdings.pace.is_prompt)).await;
     }
+}
+
+/// Only in a crowd does a lane that is not prompt have to give way.
+async fn take_turn(context: &Context, is_prompt: bool) -> Turn<'_> {
+    context.turns.take(is_prompt || context.totals.busy_lanes() <= ROOMY).await
 }
 
 async fn load(context: &Context, destination: i32) -> Result<Courier> {
