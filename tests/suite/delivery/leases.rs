@@ -42,13 +42,14 @@ async fn a_frozen_workers_late_failure_does_not_undo_anothers_delivery() {
     proxy.begin_outage(Fault::Cut);
     gate.open();
     frozen.logged("delivery failed").await;
+    frozen.logged("the queue of destination 1 failed").await;
     frozen.freeze();
     proxy.end_outage();
 
     let _other = hook.app.worker().await;
     reaches(&hook.app, &event, "delivered").await;
     frozen.thaw();
-    frozen.logged("the queue of destination 1").await;
+    frozen.logged("the queue of destination 1 works again").await;
     frozen.stop().await;
 
     let delivery = reaches(&hook.app, &event, "delivered").await;
