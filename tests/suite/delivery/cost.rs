@@ -96,6 +96,8 @@ async fn plans_made_while_the_queue_was_empty_read_little_once_it_has_100_000_ro
 
         let work = metered.finish().await;
         assert!(work.queue_rows < 20_000, "{} rows read after {used} and {left}", work.queue_rows);
+        // Those in flight, and the largest read-ahead.
+        assert!(app.db.count(LEASED).await <= 10 + 1500);
     }
 }
 
